@@ -1,0 +1,1 @@
+"""Speed, memory, endurance and the papers' experiments."""

@@ -1,0 +1,1 @@
+"""The driver contract, and one driver for each instrument."""

@@ -1,0 +1,66 @@
+"""What a driver implements. Reconnection and gap reports are not its job."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from enose_drivers.block import Block, Stage
+
+
+class DeviceError(Exception):
+    """The link failed, and opening it again may help. The text gives the cause and the remedy."""
+
+
+class EndOfSamples(Exception):  # noqa: N818
+    """A finite source, such as a replay, has delivered everything."""
+
+
+@dataclass(frozen=True)
+class DeviceInfo:
+    """What a device says of itself. `identity` tells one unit from another."""
+
+    identity: str
+    channels: tuple[str, ...]
+    unit: str | None = None
+    rate: float | None = None  # samples a second
+
+
+class DriverSettings(BaseModel):
+    """The keys of `[device]`, other than `driver`. A `Path` is relative to the config file."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+SettingsT = TypeVar("SettingsT", bound=DriverSettings)
+
+
+class Driver(ABC, Generic[SettingsT]):
+    """One instrument's protocol. Every method raises `DeviceError` when the link fails."""
+
+    Settings: ClassVar[type[DriverSettings]]
+
+    def __init__(self, settings: SettingsT) -> None:
+        self.settings = settings
+
+    @property
+    def can_wait(self) -> bool:
+        """Whether a reader may pause without losing samples, as with a file."""
+        return False
+
+    @abstractmethod
+    def open(self) -> DeviceInfo:
+        """Connect, and start sampling."""
+
+    @abstractmethod
+    def read(self) -> Block | None:
+        """The samples that have arrived, or None if none did after a short wait."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Release the link. Safe to call at any time, and more than once."""
+
+    def set_stage(self, stage: Stage) -> bool:
+        """Switch the valves. False if the device has none."""
+        return False

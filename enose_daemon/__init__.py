@@ -1,0 +1,1 @@
+"""The electronic-nose daemon and its bench tools."""

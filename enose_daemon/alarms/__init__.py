@@ -1,0 +1,1 @@
+"""From results to alarms. No I/O and no clock."""

@@ -1,0 +1,1 @@
+"""Bench work on files: analysis, comparisons and resolving power."""

@@ -1,0 +1,1 @@
+"""All fitting: from examples and recordings to a model."""

@@ -1,0 +1,61 @@
+"""The `enose` command. A command's module loads only when it is called."""
+
+import os
+import sys
+
+from cyclopts import App
+
+from enose_daemon.types.errors import InputError
+
+COMMANDS = {
+    "Start here": {
+        "demo": "Release gases at an emulated instrument, and show what the daemon finds.",
+        "simulate": "Serve an emulated instrument, and print its address.",
+    },
+    "Bench": {
+        "record": "Record a guided bench run, and write its exposure log.",
+        "calibrate": "Fit a model to pattern tables, recordings or sniffs.",
+        "identify": "Identify each row of a pattern table.",
+        "analyze": "Find and identify the events in recordings.",
+        "report": "Write an HTML report on a model, a recording or a journal.",
+        "export": "Write any readable recording as plain CSV.",
+        "separate": "Find the fingerprints of gases with no calibration.",
+        "compare": "Score every candidate method on your data.",
+        "resolving-power": "Count the mixtures that an array can tell apart.",
+    },
+    "Daemon": {
+        "check": "Check a config, its model and its device.",
+        "run": "Run the daemon.",
+        "worker": "Add an inference worker to a daemon.",
+        "keys": "Make the keys that a remote connection needs.",
+    },
+    "Operate": {
+        "watch": "Follow readings, events and alarms.",
+        "ui": "Serve a live page on this machine.",
+        "status": "Show a daemon's state and alarms.",
+        "ack": "Acknowledge alarms.",
+        "shelve": "Silence an alarm for a time.",
+        "zero": "Declare that the air is clean.",
+        "bump": "Prove the instrument with a marker gas.",
+        "name": "Turn a recurring unknown gas into a named analyte.",
+    },
+}
+
+
+def build_app() -> App:
+    app = App(name="enose", help="Which gases are in the air, how much, and how sure.")
+    for group, commands in COMMANDS.items():
+        for name, summary in commands.items():
+            module = name.replace("-", "_")
+            app.command(f"enose_daemon.cli.{module}:{module}", name=name, help=summary, group=group)
+    return app
+
+
+def main() -> None:
+    # The matrices are small, so BLAS threads cost more than they give.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    try:
+        build_app()()
+    except InputError as error:
+        sys.exit(f"enose: {error}")

@@ -1,0 +1,1 @@
+"""The running daemon: its config, monitor, workers, bus and journal."""

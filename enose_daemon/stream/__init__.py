@@ -1,0 +1,1 @@
+"""From samples to events and patterns. No I/O, no clock, no look ahead."""

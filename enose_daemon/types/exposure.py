@@ -1,0 +1,16 @@
+"""One row of an exposure log."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """`analyte` was in the air for `start <= t < end`. With no times, the file is one sniff."""
+
+    analyte: str
+    start: float | None = None
+    end: float | None = None
+    concentration: float | None = None
+    unit: str | None = None
+    recording: Path | None = None

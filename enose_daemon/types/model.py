@@ -1,0 +1,46 @@
+"""All that calibration learned."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import Field
+
+from enose_daemon.types.analyte import Analyte
+from enose_daemon.types.data import Record
+from enose_daemon.types.discriminant import DiscriminantEngine
+from enose_daemon.types.errors import InputError
+from enose_daemon.types.forward import ForwardEngine
+from enose_daemon.types.scores import Scores
+from enose_daemon.types.sniff import SniffSettings
+from enose_daemon.types.stream import StreamSettings
+
+Engine = Annotated[ForwardEngine | DiscriminantEngine, Field(discriminator="kind")]
+Settings = Annotated[StreamSettings | SniffSettings, Field(discriminator="kind")]
+
+
+class Model(Record):
+    channels: tuple[str, ...]
+    analytes: tuple[Analyte, ...]
+    engine: Engine
+    # None for a table whose response was not declared: such a model reads tables only.
+    stream: Settings | None = None
+    unit: str | None = None  # of the raw channels, where known
+    device: str | None = None  # the identity of the calibrated unit, where known
+    calibrated_at: float | None = None  # UTC seconds since the epoch
+    scores: Scores | None = None
+
+    def columns_in(self, channels: Sequence[str], unit: str | None, source: object) -> list[int]:
+        """Where each of the model's channels is among those of a file or a device."""
+        if unit and self.unit and unit.casefold() != self.unit.casefold():
+            raise InputError(f"{source}: channels are in {unit}, but the model's are {self.unit}")
+        places = {name.casefold(): place for place, name in enumerate(channels)}
+        if missing := [name for name in self.channels if name.casefold() not in places]:
+            raise InputError(
+                f"{source}: lacks {len(missing)} of the model's channels: {_some(missing)}. "
+                f"It has {_some(channels)}. Channels match by name"
+            )
+        return [places[name.casefold()] for name in self.channels]
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:6]) + (", ..." if len(names) > 6 else "")

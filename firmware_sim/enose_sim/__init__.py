@@ -1,0 +1,1 @@
+"""Sensor physics, scenarios, and a wire-level emulator for each instrument."""
