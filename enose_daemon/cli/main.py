@@ -51,10 +51,14 @@ def build_app() -> App:
     return app
 
 
-def main() -> None:
-    # The matrices are small, so BLAS threads cost more than they give.
+def use_one_blas_thread() -> None:
+    """The matrices are small, so threads cost more than they give. Call before NumPy loads."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+def main() -> None:
+    use_one_blas_thread()
     try:
         build_app()()
     except InputError as error:
