@@ -32,6 +32,9 @@ class Result(BaseModel):
     analytes: tuple[Finding, ...] = ()
     reason: str | None = None  # why there is no reading, or why the gas is unknown
     nearest: str | None = None  # the calibrated analyte that an unknown gas is most like
+    # The daemon's lasting name for an unknown gas, and the number of events it has been in.
+    source: str | None = None
+    times_seen: int | None = None
     # Only an event has these, on the recording's or the device's own clock.
     start: float | None = None
     end: float | None = None
