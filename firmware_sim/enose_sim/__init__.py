@@ -1,1 +1,7 @@
 """Sensor physics, scenarios, and a wire-level emulator for each instrument."""
+
+from enose_sim.films import FilmArray
+from enose_sim.gases import Gas, Release
+from enose_sim.samples import Samples
+
+__all__ = ["FilmArray", "Gas", "Release", "Samples"]
