@@ -3,8 +3,40 @@
 from enose_daemon.types.data import Record
 
 
+class AnalyteScore(Record):
+    """Shares are of the `count` examples that hold the analyte; None where there is no case."""
+
+    name: str
+    count: int
+    found: float | None = None  # it was named
+    right: float | None = None  # it was named, and its amount is within 50 %
+    false: int = 0  # examples without it in which it was named
+    median_error: float | None = None  # |reading - truth| / truth, where it was named
+    mean_error: float | None = None  # |reading - truth| in its unit, over all examples
+
+
+class Confusion(Record):
+    """`count` examples of `truth` were read as `found`.
+
+    Each is analytes joined by " + ", or a status: `none`, `unknown` or `invalid`.
+    """
+
+    truth: str
+    found: str
+    count: int
+
+
 class Scores(Record):
     """`accuracy` is the share with exactly the right analytes, each amount within 50 %."""
 
     count: int
     accuracy: float
+    named: float = 0.0  # the share with exactly the right analytes, whatever the amounts
+    unknown: float = 0.0  # the share called unknown
+    coverage: float | None = None  # the share of 90 % intervals that held the truth
+    analytes: tuple[AnalyteScore, ...] = ()
+    confusion: tuple[Confusion, ...] = ()  # commonest first; right answers are there too
+    # Only calibration's own scores have these.
+    method: str | None = None  # the candidate that won
+    validation: str | None = None  # how examples were held out, in words
+    candidates: dict[str, float] = {}  # noqa: RUF012 - accuracy of each, on the folds that it ran

@@ -1,0 +1,103 @@
+"""The engine that does best on held-out examples."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from enose_daemon.calibration.candidate import Candidate
+from enose_daemon.calibration.discriminant.recipes import discriminant_candidates
+from enose_daemon.calibration.folds import describe_folds, folds
+from enose_daemon.calibration.forward.fit import detection_limits, fit_forward
+from enose_daemon.calibration.scoring import score
+from enose_daemon.calibration.trial import Progress, Trial, held_out, merit, race, within
+from enose_daemon.types.analyte import Analyte
+from enose_daemon.types.errors import InputError
+from enose_daemon.types.examples import Examples
+from enose_daemon.types.model import Engine, Model
+from enose_daemon.types.scores import Scores
+
+__all__ = ["Candidate", "Choice", "candidates_for", "choose_engine", "extend_engine"]
+
+EngineKind = Literal["forward", "discriminant"]
+
+FORWARD = Candidate("forward model", fit_forward)
+TIE = 1.0  # standard errors
+
+
+class Choice(NamedTuple):
+    engine: Engine
+    analytes: tuple[Analyte, ...]  # with their detection limits
+    scores: Scores | None  # None when the examples were too few to hold any out
+
+
+def candidates_for(examples: Examples, engine: EngineKind | None = None) -> list[Candidate]:
+    """What is worth trying on these examples. With nothing to hold out, the first is taken."""
+    if engine == "forward":
+        return [FORWARD]
+    candidates = discriminant_candidates(examples)
+    measured = all(analyte.unit is not None for analyte in examples.analytes)
+    if engine is None and measured and examples.kind != "tracking":
+        return [FORWARD, *candidates]
+    return candidates
+
+
+def choose_engine(
+    examples: Examples, engine: EngineKind | None = None, progress: Progress | None = None
+) -> Choice:
+    """Cross-validate every candidate, then fit the winner to all the examples."""
+    progress = progress or (lambda _what, _share: None)
+    _require_examples(examples)
+    candidates = {candidate.name: candidate for candidate in candidates_for(examples, engine)}
+    splits = folds(examples)
+    trials = race(list(candidates.values()), examples, splits, progress)
+    finished = {name: done for name, done in trials.items() if done and len(done) == len(splits)}
+    name = _winner(examples, finished) if finished else next(iter(candidates))
+    progress(f"fitting {name}", 0.99)
+    fitted = candidates[name].fit(examples)
+    scores = None
+    if finished:
+        told = {
+            "method": name,
+            "validation": describe_folds(examples, splits),
+            "candidates": {
+                n: _score(examples, done).accuracy for n, done in trials.items() if done
+            },
+        }
+        scores = _score(examples, trials[name]).model_copy(update=told)
+    return Choice(fitted, _with_limits(fitted, examples.analytes), scores)
+
+
+def extend_engine(model: Model, examples: Examples, progress: Progress | None = None) -> Choice:
+    raise InputError("extending a model is not built yet")
+
+
+def _require_examples(examples: Examples) -> None:
+    if not (examples.amounts > 0).any():
+        raise InputError("no example has a gas in it: give at least one exposure to each analyte")
+    unseen = np.flatnonzero(~(examples.amounts > 0).any(axis=0))
+    if len(unseen):
+        names = ", ".join(examples.analytes[i].name for i in unseen)
+        raise InputError(f"no example holds {names}: measure it, or leave it out")
+
+
+def _winner(examples: Examples, finished: dict[str, list[Trial]]) -> str:
+    """The forward engine wins a tie: it also reads mixtures that calibration never saw."""
+    tied = within({name: merit(examples, done) for name, done in finished.items()}, TIE)
+    return FORWARD.name if FORWARD.name in tied else tied[0]
+
+
+def _score(examples: Examples, trials: Sequence[Trial]) -> Scores:
+    rows, results = held_out(trials)
+    return score(examples.analytes, examples.amounts[rows], results)
+
+
+def _with_limits(engine: Engine, analytes: Sequence[Analyte]) -> tuple[Analyte, ...]:
+    if engine.kind == "forward":
+        limits = list(detection_limits(engine, analytes))
+    else:
+        limits = [analyte.low for analyte in analytes]
+    return tuple(
+        analyte.model_copy(update={"detection_limit": limit})
+        for analyte, limit in zip(analytes, limits, strict=True)
+    )

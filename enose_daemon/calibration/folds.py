@@ -1,0 +1,65 @@
+"""Which examples are held out from which fit."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from enose_daemon.types.data import Ints
+from enose_daemon.types.examples import Examples
+
+
+class Fold(NamedTuple):
+    train: Ints
+    test: Ints
+
+
+def folds(examples: Examples, count: int = 5, seed: int = 0) -> list[Fold]:
+    """Up to `count` folds that keep each group together, forward in age if the ages allow it.
+
+    A row is tested only where each of its analytes was trained on, so the list may be empty.
+    """
+    return _forward(examples, count) or _grouped(examples, count, seed)
+
+
+def describe_folds(examples: Examples, splits: list[Fold]) -> str:
+    order = "forward in age" if _forward(examples, len(splits)) else "with each group kept together"
+    return f"{len(splits)} fold{'s' if len(splits) > 1 else ''}, {order}"
+
+
+def _forward(examples: Examples, count: int) -> list[Fold]:
+    """The oldest array first, since that fold is the most like the final fit."""
+    if examples.ages is None:
+        return []
+    _, group = np.unique(examples.groups, return_inverse=True)
+    latest = np.full(group.max() + 1, -np.inf)
+    np.fmax.at(latest, group, examples.ages)
+    ages, rank = np.unique(latest[group], return_inverse=True)
+    period = rank * min(count + 1, len(ages)) // len(ages)
+    return _testable(
+        examples,
+        [
+            Fold(np.flatnonzero(period < held), np.flatnonzero(period == held))
+            for held in range(period.max(), 0, -1)
+        ],
+    )
+
+
+def _grouped(examples: Examples, count: int, seed: int) -> list[Fold]:
+    """Groups are dealt out like cards, one set of analytes after another."""
+    _, first, group = np.unique(examples.groups, return_index=True, return_inverse=True)
+    _, kind = np.unique(examples.amounts[first] > 0, axis=0, return_inverse=True)
+    order = np.lexsort((np.random.default_rng(seed).random(len(first)), kind))
+    hand = (np.argsort(order) % count)[group]
+    splits = [Fold(np.flatnonzero(hand != k), np.flatnonzero(hand == k)) for k in range(count)]
+    return _testable(examples, splits)
+
+
+def _testable(examples: Examples, splits: list[Fold]) -> list[Fold]:
+    present = examples.amounts > 0
+    kept = []
+    for train, test in splits:
+        trained = present[train].any(axis=0)
+        fair = test[~present[test][:, ~trained].any(axis=1)]
+        if trained.any() and len(fair):
+            kept.append(Fold(train, fair))
+    return kept

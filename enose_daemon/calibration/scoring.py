@@ -1,0 +1,104 @@
+"""Results beside the truth."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from enose_daemon.types.analyte import Analyte
+from enose_daemon.types.data import Bools, Floats
+from enose_daemon.types.result import Result
+from enose_daemon.types.scores import AnalyteScore, Confusion, Scores
+
+# The JPL ENose's requirement: an amount is right when it is within half of the truth.
+TOLERANCE = 0.5
+
+
+class Marks(NamedTuple):
+    """How each result did. `named` and `right` have a value a row; the rest, one an analyte too."""
+
+    named: Bools
+    right: Bools
+    found: Bools
+    close: Bools
+    error: Floats  # |reading - truth|; NaN where an analyte was named with no amount
+    covered: Floats  # 1 if the interval holds the truth, 0 if not, NaN with no interval or no gas
+
+
+def mark(analytes: Sequence[Analyte], amounts: Floats, results: Sequence[Result]) -> Marks:
+    """`amounts` has a row for each result and a column for each of `analytes`."""
+    columns = {analyte.name.casefold(): column for column, analyte in enumerate(analytes)}
+    measured = np.array([analyte.unit is not None for analyte in analytes], dtype=bool)
+    found = np.zeros(amounts.shape, dtype=bool)
+    readings = np.zeros((*amounts.shape, 3))
+    answered = np.array([result.status in ("identified", "none") for result in results], dtype=bool)
+    for row, result in enumerate(results):
+        for finding in result.analytes:
+            column = columns.get(finding.name.casefold())
+            if column is None:
+                answered[row] = False
+                continue
+            found[row, column] = True
+            numbers = [finding.concentration, finding.low, finding.high]
+            readings[row, column] = np.array(numbers, dtype=float)
+    readings[found & ~measured] = np.nan
+    value, low, high = np.moveaxis(readings, -1, 0)
+    present = amounts > 0
+    error = np.abs(value - amounts)
+    close = (found == present) & ~(measured & (error > TOLERANCE * amounts))
+    named = answered & (found == present).all(axis=1)
+    has_interval = found & present & ~np.isnan(low)
+    covered = np.where(has_interval, (low <= amounts) & (amounts <= high), np.nan)
+    return Marks(named, named & close.all(axis=1), found, close, error, covered)
+
+
+def score(analytes: Sequence[Analyte], amounts: Floats, results: Sequence[Result]) -> Scores:
+    """`amounts` has a row for each result and a column for each of `analytes`; 0 is absent."""
+    marks = mark(analytes, amounts, results)
+    truths = (_describe([analytes[i].name for i in np.flatnonzero(row > 0)]) for row in amounts)
+    pairs = Counter(zip(truths, map(_found, results), strict=True))
+    return Scores(
+        count=len(results),
+        accuracy=_mean(marks.right) or 0.0,
+        named=_mean(marks.named) or 0.0,
+        unknown=_mean(np.array([result.status == "unknown" for result in results])) or 0.0,
+        coverage=_mean(marks.covered),
+        analytes=tuple(
+            _score_analyte(analyte, amounts[:, column], marks, column)
+            for column, analyte in enumerate(analytes)
+        ),
+        confusion=tuple(
+            Confusion(truth=truth, found=found, count=count)
+            for (truth, found), count in pairs.most_common()
+        ),
+    )
+
+
+def _score_analyte(analyte: Analyte, truth: Floats, marks: Marks, column: int) -> AnalyteScore:
+    present, found, error = truth > 0, marks.found[:, column], marks.error[:, column]
+    read = present & found & ~np.isnan(error)
+    return AnalyteScore(
+        name=analyte.name,
+        count=int(present.sum()),
+        found=_mean(found[present]),
+        right=_mean(marks.close[present, column]),
+        false=int((found & ~present).sum()),
+        median_error=float(np.median(error[read] / truth[read])) if read.any() else None,
+        mean_error=None if analyte.unit is None else _mean(error),
+    )
+
+
+def _found(result: Result) -> str:
+    if result.status != "identified":
+        return result.status
+    return _describe([finding.name for finding in result.analytes])
+
+
+def _describe(names: Sequence[str]) -> str:
+    return " + ".join(sorted(names)) or "none"
+
+
+def _mean(values: Floats | Bools) -> float | None:
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if known.size else None

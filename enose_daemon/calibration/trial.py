@@ -1,0 +1,87 @@
+"""Candidates tried on held-out examples."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from enose_daemon.calibration.candidate import Candidate
+from enose_daemon.calibration.folds import Fold
+from enose_daemon.calibration.scoring import mark
+from enose_daemon.inference.solver import Solver
+from enose_daemon.types.analyte import Analyte
+from enose_daemon.types.data import Floats, Ints
+from enose_daemon.types.errors import InputError
+from enose_daemon.types.examples import Examples
+from enose_daemon.types.model import Engine
+from enose_daemon.types.result import Result
+
+Progress = Callable[[str, float], None]
+
+MOST_TESTED = 600  # rows of one fold; more would not change the choice
+HOPELESS = 2.5  # standard errors behind the leader
+
+
+class Trial(NamedTuple):
+    """An engine fitted to one fold's training rows, and its results on the test `rows`."""
+
+    engine: Engine
+    rows: Ints
+    results: list[Result]
+    analytes: tuple[Analyte, ...]  # those that the training rows hold
+
+
+def run_fold(candidate: Candidate, examples: Examples, fold: Fold) -> Trial:
+    train = examples[fold.train]
+    seen = (train.amounts > 0).any(axis=0)
+    train = replace(
+        train,
+        analytes=tuple(analyte for analyte, kept in zip(train.analytes, seen, strict=True) if kept),
+        amounts=train.amounts[:, seen],
+        time_constants=None if train.time_constants is None else train.time_constants[seen],
+    )
+    engine = candidate.fit(train)
+    rows = np.sort(np.random.default_rng(0).permutation(fold.test)[:MOST_TESTED])
+    results = Solver(train.analytes, engine).solve(examples[rows].patterns())
+    return Trial(engine, rows, results, train.analytes)
+
+
+def race(
+    candidates: Sequence[Candidate], examples: Examples, folds: Sequence[Fold], progress: Progress
+) -> dict[str, list[Trial]]:
+    """Each candidate's trials. One that falls hopelessly behind, or cannot be fitted, has fewer."""
+    trials: dict[str, list[Trial]] = {candidate.name: [] for candidate in candidates}
+    running = list(candidates)
+    for number, fold in enumerate(folds):
+        for place, candidate in enumerate(running):
+            progress(f"trying {candidate.name}", (number + place / len(running)) / len(folds))
+            try:
+                trials[candidate.name].append(run_fold(candidate, examples, fold))
+            except InputError:
+                continue
+        merits = {
+            name: merit(examples, done) for name, done in trials.items() if len(done) > number
+        }
+        close = within(merits, HOPELESS)
+        running = [candidate for candidate in running if candidate.name in close]
+    return trials
+
+
+def merit(examples: Examples, trials: Sequence[Trial]) -> Floats:
+    """For each held-out row: half for the right analytes, and half for their amounts."""
+    rows, results = held_out(trials)
+    marks = mark(examples.analytes, examples.amounts[rows], results)
+    return (marks.named.astype(float) + marks.right) / 2
+
+
+def held_out(trials: Sequence[Trial]) -> tuple[Ints, list[Result]]:
+    rows = np.concatenate([trial.rows for trial in trials])
+    return rows, [result for trial in trials for result in trial.results]
+
+
+def within(merits: dict[str, Floats], errors: float) -> list[str]:
+    """Those no more than so many standard errors behind the leader on the same rows, best first."""
+    ranked = sorted(merits, key=lambda name: -merits[name].mean())
+    gaps = {name: merits[ranked[0]] - merits[name] for name in ranked}
+    return [name for name, gap in gaps.items() if gap.sum() <= errors * np.linalg.norm(gap)]

@@ -1,0 +1,1 @@
+"""The discriminant engine: a classifier names the analytes, and regressors measure them."""
