@@ -1,0 +1,109 @@
+"""Examples and settings from recordings that are each one sniff."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from enose_daemon.calibration.sniffs.labels import sniff_labels
+from enose_daemon.files.recording import Recording
+from enose_daemon.stream.sniff_pattern import exposure_span, is_still, sniff_pattern
+from enose_daemon.stream.sniff_trace import Sniff
+from enose_daemon.stream.sniffs import sniffs_in
+from enose_daemon.types.errors import InputError
+from enose_daemon.types.examples import Examples
+from enose_daemon.types.exposure import Exposure
+from enose_daemon.types.pattern import Pattern
+from enose_daemon.types.result import Result
+from enose_daemon.types.sniff import SniffSettings
+from enose_drivers.block import Stage
+
+KNEE_SHARE = 0.1  # of a channel's usual value
+
+
+def learn_from_sniffs(
+    recordings: Sequence[Recording],
+    exposures: Sequence[Exposure],
+    progress: Callable[[str, float], None] | None = None,
+    settings: SniffSettings | None = None,
+) -> tuple[Examples, SniffSettings]:
+    """One example for each cycle of each recording, in the first recording's channels.
+
+    To extend a model, pass its `settings`, and recordings whose channels are in its order.
+    """
+    analytes, amounts = sniff_labels([recording.path for recording in recordings], exposures)
+    sniffs, groups = [], []
+    for number, recording in enumerate(recordings):
+        if progress:
+            progress("reading sniffs", number / len(recordings))
+        cycles = _read(recording, recordings[0])
+        sniffs += cycles
+        groups += [number] * len(cycles)
+    settings = settings or learn_settings(sniffs)
+    patterns = [
+        _pattern(sniff, settings, recordings[group].path)
+        for sniff, group in zip(sniffs, groups, strict=True)
+    ]
+    examples = Examples(
+        channels=tuple(recordings[0].channels),
+        analytes=analytes,
+        responses=np.array([pattern.response for pattern in patterns]),
+        amounts=amounts[groups],
+        groups=np.array(groups),
+        histories=np.array([pattern.history for pattern in patterns]),
+        kind="sniff",
+    )
+    return examples, settings
+
+
+def learn_settings(sniffs: Sequence[Sniff]) -> SniffSettings:
+    """A stage counts only if every sniff has it."""
+    stabilise, purge = (_usual_seconds(sniffs, stage) for stage in (Stage.REFERENCE, Stage.PURGE))
+    lengths = np.diff([exposure_span(sniff, staged=stabilise + purge > 0) for sniff in sniffs])
+    values = [sniff.means()[1] for sniff in sniffs]
+    openings = np.ma.masked_invalid([cells[0] for cells in values])
+    read = np.ma.masked_invalid(np.concatenate(values))
+    usual = np.ma.median(openings, axis=0).filled(0)
+    # A channel that rests at zero or crosses it has no meaningful ratio, so it is kept linear.
+    one_sided = (np.ma.median(openings, axis=0) * np.ma.median(read, axis=0) > 0).filled(False)
+    one_sided &= (read * np.sign(usual) <= 0).mean(axis=0).filled(1) < 0.01
+    knees = np.where(one_sided, KNEE_SHARE * np.abs(usual), np.abs(read).max(axis=0).filled(0))
+    return SniffSettings(
+        stabilise=stabilise,
+        expose=float(np.median(lengths)),
+        purge=purge,
+        shortest=float(lengths.min()),
+        knees=np.where(knees > 0, knees, 1),
+        usual=usual,
+        restless=~np.any([is_still(cells) for cells in values], axis=0),
+    )
+
+
+def _usual_seconds(sniffs: Sequence[Sniff], stage: Stage) -> float:
+    seconds = [sniff.seconds(stage) for sniff in sniffs]
+    return float(np.median(seconds)) if min(seconds) > 0 else 0.0
+
+
+def _read(recording: Recording, first: Recording) -> list[Sniff]:
+    places = {name.casefold(): place for place, name in enumerate(recording.channels)}
+    if missing := [name for name in first.channels if name.casefold() not in places]:
+        raise InputError(
+            f"{recording.path}: lacks channel {missing[0]}, which {first.path} has. "
+            "All sniffs must come from the same array"
+        )
+    columns = [places[name.casefold()] for name in first.channels]
+    cycles = list(sniffs_in(block.select(columns) for block in recording.blocks()))
+    sniffs = [sniff for sniff in cycles if sniff.seconds(Stage.SAMPLE) > 0]
+    if not sniffs:
+        raise InputError(
+            f"{recording.path}: a sniff needs two samples or more of the sampled air, at "
+            "different times. Record it again, or leave it out"
+        )
+    return sniffs
+
+
+def _pattern(sniff: Sniff, settings: SniffSettings, path: Path) -> Pattern:
+    subject = sniff_pattern(sniff, settings)
+    if isinstance(subject, Result):
+        raise InputError(f"{path}: {subject.reason}. Record it again, or leave it out")
+    return subject
