@@ -1,0 +1,36 @@
+"""What a result says about the air, and what it leaves open."""
+
+import math
+
+from enose_daemon.types.result import Result
+
+# Reasons for no reading that are part of an instrument's normal work.
+_PLANNED = ("warm-up", "reference air", "purge")
+
+
+def is_complete(result: Result) -> bool:
+    """Whether the result accounts for all of the response. Only such a one may end an alarm."""
+    if result.status == "identified":
+        return not any(
+            found.over_range or not math.isfinite(found.concentration or 0)
+            for found in result.analytes
+        )
+    return result.status == "none"
+
+
+def amount_in(result: Result, analyte: str, unit: str | None, calibrated: bool) -> float | None:
+    """The analyte's concentration, or None if the result does not tell.
+
+    A model that is no longer `calibrated` for it tells only by reading clean air.
+    """
+    for found in result.analytes:
+        if found.name == analyte:
+            amount = found.concentration
+            usable = found.unit == unit and amount is not None and math.isfinite(amount)
+            return amount if usable else None
+    absent = result.status == "none" or (calibrated and is_complete(result))
+    return 0.0 if absent else None
+
+
+def is_planned_pause(result: Result) -> bool:
+    return result.status == "invalid" and (result.reason or "").startswith(_PLANNED)

@@ -1,0 +1,111 @@
+"""When each kind of cause raises its alarm, and when it lets it recover."""
+
+from collections.abc import Collection
+
+from pydantic import BaseModel
+
+from enose_daemon.alarms.alarm import Alarm
+from enose_daemon.alarms.board import Board
+from enose_daemon.alarms.duration import exact_duration
+from enose_daemon.alarms.evidence import amount_in, is_complete
+from enose_daemon.alarms.limits import Limit
+from enose_daemon.alarms.mean import WindowMean
+from enose_daemon.types.result import Result
+
+UNKNOWN_GAS = "unknown-gas"
+_OFF_DELAY = Limit.model_fields["off_delay"].default
+
+
+class Delay(BaseModel):
+    """How long the readings have called for a change. Readings that do not tell pause it."""
+
+    seconds: float = 0.0
+    running: bool = False
+
+    def passed(self, calling: bool | None, held: float, delay: float) -> bool:
+        """`held` is how long the previous reading stood."""
+        self.seconds += held if self.running else 0.0
+        due = bool(calling) and self.seconds >= delay
+        if due or calling is False:
+            self.seconds = 0.0
+        self.running = bool(calling) and not due
+        return due
+
+
+class LimitRule(BaseModel):
+    """A ceiling or a mean."""
+
+    limit: Limit
+    unit: str | None
+    mean: WindowMean | None = None
+    amount: float | None = None  # in the previous reading
+    delay: Delay = Delay()
+
+    def judge(self, result: Result, held: float, calibrated: bool, board: Board) -> None:
+        limit = self.limit
+        value = self._measure(result, held, calibrated)
+        if not board.is_present(limit.id):
+            high = None if value is None else value >= limit.above
+            if self.delay.passed(high, held, limit.on_delay):
+                board.raise_(self._alarm(value))
+            return
+        low = None if value is None else value < limit.recovers_below
+        if value is not None:
+            board.raise_(self._alarm(value))
+        if self.delay.passed(low and (is_complete(result) or None), held, limit.off_delay):
+            board.recover(limit.id)
+
+    def _measure(self, result: Result, held: float, calibrated: bool) -> float | None:
+        if self.mean is not None and self.amount is not None:
+            self.mean.add(self.amount, held)
+        self.amount = amount_in(result, self.limit.analyte, self.unit, calibrated)
+        return self.amount if self.mean is None or self.amount is None else self.mean.value()
+
+    def _alarm(self, value: float | None) -> Alarm:
+        limit = self.limit
+        mean = f" as a mean over {exact_duration(limit.window)}" if limit.window else ""
+        return Alarm(
+            id=limit.id,
+            kind="gas",
+            severity=limit.severity,
+            text=f"{limit.analyte} above {limit.above:g} {self.unit}{mean}",
+            analyte=limit.analyte,
+            value=value,
+            unit=self.unit,
+            above=limit.above,
+            window=limit.window,
+        )
+
+
+class UnmeasuredRule(BaseModel):
+    """Gas that no limit can judge: an unknown one, or one past its range with no ceiling."""
+
+    delays: dict[str, Delay] = {}  # one for each alarm whose cause is present
+
+    def judge(self, result: Result, held: float, ceilings: Collection[str], board: Board) -> None:
+        seen = {alarm.id: alarm for alarm in _unmeasured(result, ceilings)}
+        for alarm in seen.values():
+            board.raise_(alarm)
+            self.delays[alarm.id] = Delay()
+        for alarm_id, delay in list(self.delays.items()):
+            if alarm_id not in seen and delay.passed(is_complete(result) or None, held, _OFF_DELAY):
+                board.recover(alarm_id)
+                del self.delays[alarm_id]
+
+
+def _unmeasured(result: Result, ceilings: Collection[str]) -> list[Alarm]:
+    alarms = [
+        Alarm(
+            id=f"{found.name}-over-range",
+            kind="gas",
+            severity="high",
+            text=f"{found.name} beyond its calibrated range",
+            analyte=found.name,
+        )
+        for found in result.analytes
+        if found.over_range and found.name not in ceilings
+    ]
+    if result.status == "unknown":
+        text = "a gas that the model does not know"
+        alarms.append(Alarm(id=UNKNOWN_GAS, kind="unknown", severity="high", text=text))
+    return alarms
