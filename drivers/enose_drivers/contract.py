@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from enose_drivers.block import Block, Stage
 
@@ -30,7 +30,9 @@ class DeviceInfo:
 class DriverSettings(BaseModel):
     """The keys of `[device]`, other than `driver`. A `Path` is relative to the config file."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    timeout: float = Field(10.0, gt=0)  # seconds with no sample before the link counts as lost
 
 
 SettingsT = TypeVar("SettingsT", bound=DriverSettings)
@@ -40,9 +42,13 @@ class Driver(ABC, Generic[SettingsT]):
     """One instrument's protocol. Every method raises `DeviceError` when the link fails."""
 
     Settings: ClassVar[type[DriverSettings]]
+    # False for a file: its times are passed on as they are, and it may fall silent.
+    live: ClassVar[bool] = True
 
     def __init__(self, settings: SettingsT) -> None:
         self.settings = settings
+        self.bad_frames = 0
+        self.last_bad_frame = b""
 
     @property
     def can_wait(self) -> bool:
@@ -64,3 +70,8 @@ class Driver(ABC, Generic[SettingsT]):
     def set_stage(self, stage: Stage) -> bool:
         """Switch the valves. False if the device has none."""
         return False
+
+    def reject(self, frame: bytes) -> None:
+        """Count a frame that was damaged, or made no sense."""
+        self.bad_frames += 1
+        self.last_bad_frame = frame[:60]

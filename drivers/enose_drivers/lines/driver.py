@@ -1,0 +1,29 @@
+"""Listens to a board, and never writes to it."""
+
+import time
+
+from enose_drivers.block import Block
+from enose_drivers.contract import DeviceInfo, Driver
+from enose_drivers.lines.parser import LineParser
+from enose_drivers.lines.settings import LinesSettings
+from enose_drivers.serial_link import SerialLink
+
+
+class LinesDriver(Driver[LinesSettings]):
+    Settings = LinesSettings
+
+    def __init__(self, settings: LinesSettings) -> None:
+        super().__init__(settings)
+        self._link = SerialLink(settings)
+
+    def open(self) -> DeviceInfo:
+        self._link.open()
+        self._parser = LineParser(self.settings, self.reject)
+        identity = f"board {self._link.usb_serial or 'with no serial number'}"
+        return DeviceInfo(identity, self.settings.channels, self.settings.unit)
+
+    def read(self) -> Block | None:
+        return self._parser.feed(self._link.read(), time.monotonic())
+
+    def close(self) -> None:
+        self._link.close()

@@ -1,0 +1,107 @@
+"""A serial port or pySerial URL as a pipe of bytes, whose failures come with remedies."""
+
+import errno
+import termios
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import serial
+from pydantic import Field
+from serial.tools import list_ports
+
+from enose_drivers.contract import DeviceError, DriverSettings
+
+WAIT = 0.2  # seconds that a read waits for its first byte
+_MOST_BYTES = 1 << 16
+_FAILURES = (OSError, termios.error)
+
+
+class SerialSettings(DriverSettings):
+    port: str = Field(min_length=1)
+    baud: int = Field(115200, gt=0, lt=2**31)
+
+
+class SerialLink:
+    """A USB adapter that comes back under another name is found again by its serial number."""
+
+    def __init__(self, settings: SerialSettings) -> None:
+        self.name, self._baud = settings.port, settings.baud
+        self.usb_serial: str | None = None
+        self._adapter: tuple[object, ...] | None = None
+        self._port: Any = None
+        self._socket: Any = None
+
+    def open(self) -> None:
+        adapters = {} if "://" in self.name else _usb_adapters()
+        moved = [path for path, adapter in adapters.items() if adapter == self._adapter]
+        path = moved[0] if len(moved) == 1 else self.name
+        try:
+            self._port = serial.serial_for_url(path, self._baud, timeout=WAIT, exclusive=True)
+        except (*_FAILURES, ValueError) as error:
+            raise DeviceError(f"cannot open {path}: {_remedy(error, path)}") from error
+        self._socket = self._port._socket if path.startswith("socket://") else None
+        adapter = adapters.get(str(Path(path).resolve()))
+        self.usb_serial = str(adapter[0]) if adapter else None
+        self._adapter = self._adapter or adapter
+
+    def read(self) -> bytes:
+        """All that has arrived, as soon as anything has."""
+        with self._failing_as_lost():
+            first: bytes = self._port.read(1)
+            if not first:
+                return first
+            if self._socket is None:
+                return first + self._port.read(self._port.in_waiting)
+            # For a socket, pySerial's `in_waiting` is 0 or 1, which would mean a call a byte.
+            with suppress(BlockingIOError):
+                return first + self._socket.recv(_MOST_BYTES)
+            return first
+
+    def write(self, data: bytes) -> None:
+        with self._failing_as_lost():
+            self._port.write(data)
+
+    def close(self) -> None:
+        port, self._port = self._port, None
+        if port is not None:
+            with suppress(*_FAILURES):
+                port.close()
+            if self._socket is not None:
+                self._socket.close()  # pySerial leaves it open if the peer has reset it
+
+    @contextmanager
+    def _failing_as_lost(self) -> Iterator[None]:
+        try:
+            yield
+        except _FAILURES as error:
+            raise DeviceError(f"lost {self.name}: {error}. Check the cable") from error
+
+
+def _usb_adapters() -> dict[str, tuple[object, ...]]:
+    return {
+        port.device: (port.serial_number, port.vid, port.pid, port.interface)
+        for port in list_ports.comports()
+        if port.serial_number
+    }
+
+
+def _remedy(error: Exception, path: str) -> str:
+    code = getattr(error, "errno", None)
+    if code == errno.ENOENT:
+        present = ", ".join(sorted(port.device for port in list_ports.comports())) or "none"
+        return (
+            f"no such port. Plug the device in, or set `port` to one that exists ({present}); "
+            "a name under /dev/serial/by-id/ never changes"
+        )
+    if code in (errno.EACCES, errno.EPERM):
+        return (
+            "permission denied. Add this user to the port's group "
+            "(`sudo usermod -aG dialout $USER`), and log in again"
+        )
+    if code in (errno.EAGAIN, errno.EBUSY):
+        return "another program has it. Stop the daemon or the terminal that is using the port"
+    if "://" in path:
+        return f"{error.__context__ or error}. Check the URL, and that its server is running"
+    return f"{error}. Check that it is a serial port, and that it supports this `baud`"
