@@ -1,0 +1,117 @@
+"""Messages as one line each, for the log and for people who watch."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from enose_daemon.alarms.duration import rough_duration
+from enose_daemon.messages import Message
+
+Fields = Mapping[str, Any]
+
+_LEVELS = {"warning": logging.WARNING, "high": logging.ERROR, "critical": logging.CRITICAL}
+_NOTABLE_CHANGE = 0.25
+
+
+def printable(text: str) -> str:
+    """Names come from users' files: none may start a line or steer a terminal."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
+def number(value: float) -> str:
+    return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def describe_finding(found: Fields) -> str:
+    if found.get("concentration") is None:
+        return found["name"]
+    amount = f"{number(found['concentration'])} {found.get('unit', '')}"
+    if found.get("over_range"):
+        return f"{found['name']} over range, {amount} or more"
+    interval = f" ({number(found['low'])} to {number(found['high'])})" if "high" in found else ""
+    return f"{found['name']} {amount}{interval}"
+
+
+def describe_unknown(result: Fields) -> str:
+    times = result.get("times_seen") or 0
+    details = [
+        result.get("source"),
+        times > 1 and f"seen {times} times",
+        result.get("nearest") and f"most like {result['nearest']}",
+        result.get("reason"),
+    ]
+    told = ", ".join(filter(None, details))
+    return f"unknown gas ({told})" if told else "unknown gas"
+
+
+def describe_result(result: Fields) -> str:
+    if result["status"] == "none":
+        return "clean air"
+    if result["status"] == "invalid":
+        return f"no reading: {result.get('reason')}"
+    unknown = [describe_unknown(result)] if result["status"] == "unknown" else []
+    return ", ".join(unknown + [describe_finding(found) for found in result.get("analytes", ())])
+
+
+def describe_alarm(alarm: Fields) -> str:
+    text = alarm["text"]
+    if alarm.get("kind") == "unknown" and alarm.get("status") == "unknown":
+        text = describe_result(alarm)
+    if "value" in alarm:
+        text += f", now {number(alarm['value'])} {alarm['unit']}"
+    if "shelved_for" in alarm:
+        text += f"; shelved for {rough_duration(alarm['shelved_for'])}"
+    return text
+
+
+def describe(message: Message) -> str:
+    match message["topic"]:
+        case "reading":
+            text = describe_result(message)
+        case "event.start":
+            text = f"event {message['event_id']} began"
+        case "event.end":
+            lasted = message.get("end", 0) - message.get("start", 0)
+            after = f" after {rough_duration(lasted)}" if lasted else ""
+            text = f"event {message['event_id']} ended{after}: {describe_result(message)}"
+        case "alert.gas" | "alert.unknown" | "alert.fault":
+            heading = f"alarm {message['id']} {message['state']} ({message['severity']})"
+            text = f"{heading}: {describe_alarm(message)}"
+        case "heartbeat":
+            text = f"state: {message['state']}"
+        case topic:
+            text = message.get("text", topic)
+    return printable(text)
+
+
+def level_of(message: Message) -> int:
+    if message["topic"].startswith("alert.") and message["state"] == "active":
+        return _LEVELS[message["severity"]]
+    if message["topic"] == "silence":
+        return logging.ERROR
+    troubled = message["topic"] == "gap" or message.get("ok") is False
+    return logging.WARNING if troubled else logging.INFO
+
+
+class News:
+    """Picks the messages that deserve a line: all but heartbeats and readings like the last."""
+
+    def __init__(self) -> None:
+        self._kind: object = None
+        self._amounts: list[float] = []
+
+    def holds(self, message: Message) -> bool:
+        if message["topic"] == "silence":
+            self._kind = None
+        if message["topic"] != "reading":
+            return message["topic"] != "heartbeat"
+        findings = sorted(message.get("analytes", ()), key=lambda found: found["name"])
+        kind = (message["status"], message.get("reason"), [found["name"] for found in findings])
+        amounts = [found.get("concentration") or 0.0 for found in findings]
+        if kind == self._kind and all(
+            abs(new - old) <= _NOTABLE_CHANGE * old
+            for new, old in zip(amounts, self._amounts, strict=True)
+        ):
+            return False
+        self._kind, self._amounts = kind, amounts
+        return True
