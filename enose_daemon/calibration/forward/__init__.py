@@ -1,0 +1,1 @@
+"""Learning the forward engine from exposures."""

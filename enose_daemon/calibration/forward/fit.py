@@ -1,0 +1,128 @@
+"""Fit the forward engine: curves and noise in turn, with the curve picked on held-out rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from enose_daemon.calibration.forward.exposures import Exposures, Hidden, infer_hidden
+from enose_daemon.calibration.forward.fingerprints import Belief, step_curves, vague_bends
+from enose_daemon.calibration.forward.noise import (
+    Shares,
+    leading_directions,
+    likeliest_tail,
+    step_noise,
+)
+from enose_daemon.inference.forward.curves import BEND_LIMITS
+from enose_daemon.types.data import Floats
+from enose_daemon.types.examples import Examples
+from enose_daemon.types.forward import Curve, ForwardEngine
+
+_PER_CHANNEL = ("fingerprints", "scatter", "errors", "floor", "ambient")
+
+
+@dataclass(frozen=True)
+class _Progress:
+    engine: ForwardEngine
+    shares: Shares
+    bend_prior: Belief
+    hidden: Hidden | None = None
+
+
+def fit_forward(examples: Examples) -> ForwardEngine:
+    scale = channel_scales(examples.responses)
+    responses, amounts = examples.responses / scale, examples.amounts
+    engine = blank_engine(amounts, len(scale))
+    rows = Exposures.of(responses, amounts, engine.tops)
+    shares = Shares(np.full(len(engine.tops), 0.1), np.ones(len(scale)))
+    progress = _iterate(_Progress(engine, shares, vague_bends(engine)), rows, 4)
+    hidden = infer_hidden(progress.engine, rows, progress.hidden)
+    progress = _updated(progress, ambient=leading_directions(progress.engine, hidden))
+    progress = _iterate(progress, rows, 8)
+    progress = _with_curve(progress, _best_curve(progress, responses, amounts))
+    progress = _iterate(progress, rows, 6)
+    tail = likeliest_tail(rows, infer_hidden(progress.engine, rows, progress.hidden))
+    engine = _iterate(_updated(progress, tail=tail), rows, 8).engine
+    return rescaled(engine, scale).model_copy(update={"time_constants": examples.time_constants})
+
+
+def channel_scales(responses: Floats) -> Floats:
+    """A typical large response of each channel, which a few wild values do not move."""
+    sizes = np.abs(np.nan_to_num(responses, posinf=0, neginf=0))
+    scale = np.array([np.quantile(x[x > 0], 0.8) if x.any() else 0 for x in sizes.T])
+    return np.where(scale > 0, scale, scale.max() or 1)
+
+
+def rescaled(engine: ForwardEngine, factors: Floats) -> ForwardEngine:
+    return engine.model_copy(
+        update={name: getattr(engine, name) * factors for name in _PER_CHANNEL}
+    )
+
+
+def blank_engine(amounts: Floats, channels: int) -> ForwardEngine:
+    """Where a fit starts, for responses of about 1."""
+    count = amounts.shape[1]
+    tops = np.where(amounts.max(axis=0) > 0, amounts.max(axis=0), 1)
+    zeros = np.zeros((count, channels))
+    return ForwardEngine(
+        curve="saturating",
+        lows=np.where(amounts > 0, amounts, tops).min(axis=0),
+        tops=tops,
+        fingerprints=zeros,
+        bends=zeros + 0.2,
+        scatter=zeros + 1,
+        errors=zeros,
+        gain_spread=np.full(count, 0.1),
+        exposures=(amounts > 0).sum(axis=0).astype(float),
+        floor=np.full(channels, 0.2),
+        ambient=np.zeros((0, channels)),
+        tail=8.0,
+        novelty_limit=0.0,
+    )
+
+
+def _iterate(progress: _Progress, rows: Exposures, steps: int, noise: bool = True) -> _Progress:
+    engine, shares, bends = progress.engine, progress.shares, progress.bend_prior
+    hidden = progress.hidden
+    vague = Belief(np.zeros_like(engine.bends), np.full_like(engine.bends, 10.0**2))
+    for _ in range(steps):
+        hidden = infer_hidden(engine, rows, hidden)
+        step = step_curves(engine, rows, hidden, vague, bends)
+        started, engine, bends = engine.fingerprints.any(), step.engine, step.bend_prior
+        if noise and started:
+            engine, shares = step_noise(engine, shares, rows, hidden, step.leverage)
+        elif noise:
+            scatter = np.sqrt(sum(shares.parts(engine.fingerprints)))
+            engine = engine.model_copy(update={"scatter": scatter})
+    return _Progress(engine, shares, bends, hidden)
+
+
+def _best_curve(progress: _Progress, responses: Floats, amounts: Floats) -> Curve:
+    """The curve that, fitted to half of the rows, best predicts the other half."""
+    order = np.lexsort((amounts.max(axis=1), amounts.argmax(axis=1)))
+    if len(order) < 4:
+        return progress.engine.curve
+    first, second = (
+        Exposures.of(responses[half], amounts[half], progress.engine.tops)
+        for half in (order[::2], order[1::2])
+    )
+
+    def held_out_cost(curve: Curve) -> float:
+        start, cost = replace(_with_curve(progress, curve), hidden=None), 0.0
+        for fitted, held in ((first, second), (second, first)):
+            engine = _iterate(start, fitted, 4, noise=False).engine
+            engine = engine.model_copy(update={"scatter": np.hypot(engine.scatter, engine.errors)})
+            cost += infer_hidden(engine, held, infer_hidden(engine, held)).cost
+        return cost
+
+    return min(BEND_LIMITS, key=held_out_cost)
+
+
+def _with_curve(progress: _Progress, curve: Curve) -> _Progress:
+    if curve == progress.engine.curve:
+        return progress
+    progress = _updated(progress, curve=curve, bends=progress.engine.bends / 2)
+    return replace(progress, bend_prior=vague_bends(progress.engine))
+
+
+def _updated(progress: _Progress, **fields: object) -> _Progress:
+    return replace(progress, engine=progress.engine.model_copy(update=fields))

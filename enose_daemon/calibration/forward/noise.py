@@ -1,0 +1,117 @@
+"""The noise model, learned from what the curves leave unexplained.
+
+A channel's variance is its floor, plus for each gas a share of the response: the product of a
+factor for the gas and a factor for the channel.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from enose_daemon.calibration.forward.exposures import Exposures, Hidden
+from enose_daemon.types.data import Floats
+from enose_daemon.types.forward import ForwardEngine
+
+_TAILS = (4.0, 5.0, 6.0, 8.0, 11.0, 16.0, 30.0)
+# Each estimate is drawn toward that of its peers as if by so many more exposures.
+_PEERS = 3.0
+_GAIN_PEERS = 30.0
+_LEAST_VARIANCE = 1e-8
+
+
+@dataclass(frozen=True)
+class Shares:
+    """Relative variances."""
+
+    of_gas: Floats
+    of_channel: Floats
+    # A channel that hardly answers a gas still varies by this share of a typical answer.
+    crosstalk: float = 0.01
+
+    def parts(self, fingerprints: Floats) -> tuple[Floats, Floats]:
+        share, squares = np.outer(self.of_gas, self.of_channel), fingerprints**2
+        return share * squares, share * self.crosstalk * squares.mean(axis=1, keepdims=True)
+
+
+def step_noise(
+    engine: ForwardEngine, shares: Shares, rows: Exposures, hidden: Hidden, leverage: Floats
+) -> tuple[ForwardEngine, Shares]:
+    """Scale each part of the variance by how far the residuals that it governs exceed it."""
+    absorbed = leverage + hidden.trust * hidden.doubt / hidden.variance
+    freedom = np.clip(1 - absorbed, 0.02, 1) * rows.live / hidden.variance
+    seen = hidden.trust * (hidden.residuals / hidden.variance) ** 2
+    floor = engine.floor**2
+    floor = _rescaled(floor, floor * seen.sum(axis=0), floor * freedom.sum(axis=0), _PEERS / 3)
+    seen, freedom = (rows.by_analyte(hidden.heights**2 * x[:, None]) for x in (seen, freedom))
+    own, stray = shares.parts(engine.fingerprints)
+    whole = own + stray
+    of_gas = _rescaled(shares.of_gas, (whole * seen).sum(1), (whole * freedom).sum(1), _PEERS)
+    seen = seen * (shares.of_gas / of_gas)[:, None]
+    of_channel = _rescaled(
+        shares.of_channel, (whole * seen).sum(0), (whole * freedom).sum(0), _PEERS
+    )
+    seen = seen * shares.of_channel / of_channel
+    excess = ((stray * seen).sum() + 1) / ((stray * freedom).sum() + 1)
+    shares = Shares(of_gas, of_channel, float(np.clip(shares.crosstalk * excess**2, 1e-4, 10)))
+    update = {
+        "floor": np.sqrt(floor),
+        "scatter": np.sqrt(sum(shares.parts(engine.fingerprints))),
+        "ambient": _ambient(engine, hidden),
+        "gain_spread": _gain_spread(engine, rows, hidden),
+    }
+    return engine.model_copy(update=update), shares
+
+
+def likeliest_tail(rows: Exposures, hidden: Hidden) -> float:
+    squares = (hidden.residuals**2 / hidden.variance)[rows.live > 0]
+
+    def cost(tail: float) -> float:
+        # Each tail at its best scale, or the present one would always win.
+        scale = squares.mean() + _LEAST_VARIANCE
+        for _ in range(8):
+            scale = ((tail + 1) * squares / (tail + squares / scale)).mean() + _LEAST_VARIANCE
+        peak = math.lgamma((tail + 1) / 2) - math.lgamma(tail / 2) - math.log(tail * scale) / 2
+        return (tail + 1) / 2 * np.log1p(squares / (tail * scale)).mean() - peak
+
+    return min(_TAILS, key=cost)
+
+
+def leading_directions(engine: ForwardEngine, hidden: Hidden) -> Floats:
+    """A start for the ambient directions: what the residuals of weak exposures share."""
+    count = min(3, (len(engine.floor) + 2) // 6, len(hidden.residuals) // 8)
+    weights = np.sqrt(hidden.trust) * engine.floor / hidden.variance
+    _, sizes, directions = np.linalg.svd(hidden.residuals * weights, full_matrices=False)
+    rows = (engine.floor**2 / hidden.variance).mean(axis=1) ** 2
+    return directions[:count] * sizes[:count, None] * engine.floor / np.sqrt(rows.sum() + 1)
+
+
+def _rescaled(variances: Floats, seen: Floats, freedom: Floats, peers: float) -> Floats:
+    typical = np.exp(np.average(np.log(variances), weights=freedom + 1e-9))
+    typical *= (seen.sum() + 1e-3) / (freedom.sum() + 1e-3)
+    pooled = (variances * seen + peers * typical) / (freedom + peers)
+    return np.maximum(pooled, _LEAST_VARIANCE)
+
+
+def _ambient(engine: ForwardEngine, hidden: Hidden) -> Floats:
+    """One step of factor analysis."""
+    count, slots = len(engine.ambient), hidden.gains.shape[1]
+    moments = hidden.covariance[:, slots:, slots:]
+    moments = moments + hidden.ambient[..., None] * hidden.ambient[:, None]
+    weights = hidden.trust / hidden.variance
+    normal = np.tensordot(weights, moments, (0, 0))
+    normal += np.eye(count) * (0.1 / engine.floor**2)[:, None, None]
+    target = (weights * (hidden.residuals + hidden.ambient @ engine.ambient)).T @ hidden.ambient
+    directions = np.linalg.solve(normal, target[..., None])[..., 0].T
+    return np.linalg.cholesky(moments.mean(axis=0)).T @ directions
+
+
+def _gain_spread(engine: ForwardEngine, rows: Exposures, hidden: Hidden) -> Floats:
+    slots = hidden.gains.shape[1]
+    doubt = hidden.covariance.diagonal(0, 1, 2)[:, :slots]
+    learned = rows.by_analyte(1 - doubt / engine.gain_spread[rows.gases] ** 2)
+    # The curves take up the mean and the trend of each gas's gains.
+    freedom = learned * np.maximum(1 - 2 / np.maximum(engine.exposures, 1), 0)
+    squares = rows.by_analyte((hidden.gains - 1) ** 2)
+    typical = (squares.sum() + 0.1**2) / (freedom.sum() + 1)
+    return np.sqrt((squares + _GAIN_PEERS * typical) / (freedom + _GAIN_PEERS))

@@ -1,0 +1,67 @@
+"""How a response grows with the amount of gas, and how it grows in time.
+
+A *level* is the log of an amount over the top of its range. Every curve is 1 at level 0.
+"""
+
+import numpy as np
+
+from enose_daemon.types.data import Floats
+from enose_daemon.types.forward import Curve, ForwardEngine
+
+# Within these, each curve rises all the way through its range.
+BEND_LIMITS: dict[Curve, tuple[float, float]] = {
+    "saturating": (0.0, 0.99),
+    "power": (-1.0, 0.9),
+    "quadratic": (-0.9, 0.9),
+}
+
+
+def height_and_slope(curve: Curve, levels: Floats, bends: Floats) -> tuple[Floats, Floats]:
+    """The curve, and the derivative of its log by the level."""
+    if curve == "power":
+        return np.exp(levels * (1 - bends)), 1 - bends
+    share = np.exp(levels)
+    if curve == "saturating":
+        unfilled = 1 / (1 + bends * (share - 1))
+        return share * unfilled, (1 - bends) * unfilled
+    # A parabola would turn back, so past the range it goes on in proportion.
+    lift = 1 + bends * np.maximum(1 - share, 0)
+    return share * lift, 1 - bends * (share * (share <= 1)) / lift
+
+
+def bend_effect(curve: Curve, levels: Floats, bends: Floats) -> Floats:
+    """The derivative of the curve's log by its bend."""
+    if curve == "power":
+        return -levels * np.ones_like(bends)
+    room = 1 - np.exp(levels)
+    if curve == "saturating":
+        return room / (1 - bends * room)
+    room = np.maximum(room, 0)
+    return room / (1 + bends * room)
+
+
+def mean_rise(time_constants: Floats, elapsed: float, window: float) -> Floats:
+    """The share of its steady response that a channel shows over the last `window` seconds."""
+    elapsed = max(elapsed, 1e-3)
+    span = np.clip(window, 1e-6, elapsed)
+    left = np.exp((span - elapsed) / time_constants) * -np.expm1(-span / time_constants)
+    return (1 - left * time_constants / span) * span / max(window, span)
+
+
+def expected_response(engine: ForwardEngine, amounts: Floats) -> Floats:
+    """Each channel's steady response to `amounts`, whose last axis is the analytes."""
+    return (_heights(engine, amounts) * engine.fingerprints).sum(axis=-2)
+
+
+def expected_noise(engine: ForwardEngine, amounts: Floats) -> Floats:
+    """The standard deviation of each channel about `expected_response`, from every cause."""
+    shared = engine.gain_spread[:, None] * engine.fingerprints
+    of_gases = _heights(engine, amounts) ** 2 * (engine.scatter**2 + shared**2)
+    of_air = engine.floor**2 + (engine.ambient**2).sum(axis=0)
+    return np.sqrt(of_gases.sum(axis=-2) + of_air)
+
+
+def _heights(engine: ForwardEngine, amounts: Floats) -> Floats:
+    shares = (amounts / engine.tops)[..., None]
+    levels = np.log(np.where(shares > 0, shares, 1))
+    return height_and_slope(engine.curve, levels, engine.bends)[0] * (shares > 0)
