@@ -22,7 +22,7 @@ class Exposures:
 
     @classmethod
     def of(cls, responses: Floats, amounts: Floats, tops: Floats) -> "Exposures":
-        slots = max((amounts > 0).sum(axis=1).max(), 1)
+        slots = (amounts > 0).sum(axis=1).max(initial=1)
         gases = np.argsort(amounts <= 0, axis=1, kind="stable")[:, :slots]
         shares = np.take_along_axis(amounts / tops, gases, axis=1)
         live, used = np.isfinite(responses), shares > 0
