@@ -50,6 +50,19 @@ class Normalize(Record):
     kind: Literal["normalize"] = "normalize"
 
 
+class LogLength(Record):
+    """The logarithm of each row's length: what `Normalize` takes away."""
+
+    kind: Literal["log length"] = "log length"
+
+
+class Blend(Record):
+    """Sums of a row's frames, channel by channel. `weights` has a row for each sum."""
+
+    kind: Literal["blend"] = "blend"
+    weights: Floats
+
+
 class Neighbours(Record):
     """The mean of the `values` of the `count` nearest `points`, by 1 / distance if `weighted`."""
 
@@ -77,7 +90,17 @@ class Join(Record):
 
 
 Step = Annotated[
-    Scale | Affine | Select | Power | Compress | Normalize | Neighbours | KernelSum | Join,
+    Scale
+    | Affine
+    | Select
+    | Power
+    | Compress
+    | Normalize
+    | LogLength
+    | Blend
+    | Neighbours
+    | KernelSum
+    | Join,
     Field(discriminator="kind"),
 ]
 Chain = tuple[Step, ...]

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.feature_selection import SelectKBest
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier, RidgeCV
 from sklearn.neighbors import KNeighborsClassifier
@@ -26,6 +27,7 @@ from enose_daemon.types.discriminant import (
     Normalize,
     Power,
     Scale,
+    Select,
     Step,
 )
 
@@ -88,6 +90,11 @@ def _power(power: Any) -> Chain:
 @_transform.register(Normalizer)
 def _normalizer(_: Any) -> Chain:
     return (Normalize(),)
+
+
+@_transform.register(SelectKBest)
+def _selection(selector: Any) -> Chain:
+    return (Select(columns=selector.get_support(indices=True)),)
 
 
 @_transform.register(PCA)

@@ -7,9 +7,11 @@ import numpy as np
 from enose_daemon.types.data import Floats
 from enose_daemon.types.discriminant import (
     Affine,
+    Blend,
     Compress,
     Join,
     KernelSum,
+    LogLength,
     Neighbours,
     Normalize,
     Power,
@@ -34,7 +36,7 @@ def squared_distances(rows: Floats, points: Floats) -> Floats:
     return np.maximum(lengths - 2 * rows @ points.T, 0)
 
 
-def _apply(step: Step, rows: Floats) -> Floats:
+def _apply(step: Step, rows: Floats) -> Floats:  # noqa: C901 - one case a step
     match step:
         case Scale():
             return (rows - step.centre) / step.scale
@@ -49,6 +51,11 @@ def _apply(step: Step, rows: Floats) -> Floats:
         case Normalize():
             lengths = np.linalg.norm(rows, axis=1, keepdims=True)
             return rows / np.where(lengths > 0, lengths, 1)
+        case LogLength():
+            return np.log(np.linalg.norm(rows, axis=1, keepdims=True) + TINY)
+        case Blend():
+            frames = rows.reshape(len(rows), step.weights.shape[1], -1)
+            return (step.weights @ frames).reshape(len(rows), -1)
         case Neighbours():
             return _neighbours(step, rows)
         case KernelSum():
