@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.feature_selection import SelectKBest
+from sklearn.feature_selection import SelectPercentile
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier, RidgeCV
 from sklearn.neighbors import KNeighborsClassifier
@@ -92,7 +92,7 @@ def _normalizer(_: Any) -> Chain:
     return (Normalize(),)
 
 
-@_transform.register(SelectKBest)
+@_transform.register(SelectPercentile)
 def _selection(selector: Any) -> Chain:
     return (Select(columns=selector.get_support(indices=True)),)
 
