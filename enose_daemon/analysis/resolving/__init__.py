@@ -1,0 +1,1 @@
+"""Resolving power: how many mixtures an array can tell apart."""

@@ -1,0 +1,1 @@
+"""Finding the fingerprints of gases in unlabelled responses."""
