@@ -9,8 +9,6 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import BinaryIO, Self
 
-from enose_drivers.block import Block
-from enose_drivers.contract import DeviceInfo
 from mcap.exceptions import EndOfFile, InvalidMagic, McapError
 from mcap.records import Channel, McapRecord, Message
 from mcap.stream_reader import StreamReader
@@ -20,8 +18,11 @@ from zstandard import ZstdError
 from enose_daemon.files.errors import explaining
 from enose_daemon.types.data import pack, unpack
 from enose_daemon.types.errors import InputError
+from enose_drivers.block import Block
+from enose_drivers.contract import DeviceInfo
 
 VERSION = 1
+SIGNATURE = b"\x89MCAP0\r\n"
 TOPIC = "enose/samples"
 MAX_RECORD_BYTES = 2**28
 
@@ -91,7 +92,7 @@ def _records(file: BinaryIO, path: Path) -> Iterator[McapRecord]:
         yield from reader.records
     except (McapError, ZstdError, struct.error, ValueError, OverflowError, MemoryError) as error:
         place = file.tell()
-        if isinstance(error, InvalidMagic) and place <= len(b"\x89MCAP0\r\n"):
+        if isinstance(error, InvalidMagic) and place <= len(SIGNATURE):
             raise InputError(f"{path}: not an MCAP file") from error
         # A crash leaves a last record that is cut short, and nothing after it.
         if file.read(1) and not isinstance(error, EndOfFile):

@@ -1,0 +1,61 @@
+"""A file's column, and what it was taken for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from enose_daemon.files.cells import is_missing, is_timestamp, is_value
+from enose_daemon.files.options import Role, names_column
+from enose_daemon.types.errors import InputError
+
+
+@dataclass(frozen=True)
+class Column:
+    place: int
+    name: str  # empty if the file gives none
+    unit: str | None = None
+    head: tuple[str, ...] = ()  # its first cells
+    role: Role = "ignore"
+    type: str | None = None
+    why: str = ""  # it is ignored
+
+    def __str__(self) -> str:
+        return self.name or f"#{self.place + 1}"
+
+    @property
+    def holds_text(self) -> bool:
+        cells = [cell for cell in self.head if not is_missing(cell)]
+        return 2 * sum(map(is_value, cells)) < len(cells)
+
+    @property
+    def holds_timestamps(self) -> bool:
+        cells = [cell for cell in self.head if not is_missing(cell)]
+        return 2 * sum(map(is_timestamp, cells)) > len(cells)
+
+
+def with_role(columns: Sequence[Column], role: Role) -> list[Column]:
+    return [column for column in columns if column.role == role]
+
+
+def column_for(columns: Sequence[Column], role: Role) -> Column | None:
+    return next(iter(with_role(columns, role)), None)
+
+
+def common_unit(columns: Sequence[Column]) -> str | None:
+    return ", ".join(sorted({column.unit for column in columns if column.unit})) or None
+
+
+def chosen_channels(path: Path, channels: list[Column], patterns: Sequence[str]) -> list[Column]:
+    """Those that the patterns name, or all if there is no pattern."""
+    for pattern in patterns:
+        if not any(names_column(pattern, c.name, c.place) for c in channels):
+            raise InputError(f"{path}: has no channel {pattern}. It has {listed(channels)}")
+    named = [c for c in channels if any(names_column(p, c.name, c.place) for p in patterns)]
+    return named or channels
+
+
+def listed(names: Sequence[object], most: int = 8) -> str:
+    texts = [str(name) for name in names]
+    if len(texts) > most:
+        texts = [*texts[: most - 2], "...", texts[-1]]
+    return ", ".join(texts)

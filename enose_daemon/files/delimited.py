@@ -1,0 +1,170 @@
+"""Tables in text. Polars reads the tidy stretches, and the csv module the rest."""
+
+import csv
+import io
+import logging
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import polars as pl
+
+from enose_daemon.files.cells import clean_text, is_word
+from enose_daemon.files.columns import Column
+from enose_daemon.files.decimals import find_decimal_mark
+from enose_daemon.files.layout import SPACES, Layout, Line, find_layout, split_lines
+from enose_daemon.files.options import ReadOptions
+from enose_daemon.files.table import OnDamage, Rows, Table, check_width, refuse
+from enose_daemon.files.units import split_unit, standard_unit
+
+_HEAD_CHARACTERS = 2**15
+_FEWEST_HEAD_LINES, _MOST_HEAD_LINES = 12, 200
+_SUMMARY = r"(?i)^\s*((grand )?totals?|sum|average|mean):?\s*$"
+_ASIDE = r"^\s*(#|//|```)"
+_POINT_BEFORE_THREE_DIGITS = re.compile(r"\.\d{3}(?!\d)")
+
+log = logging.getLogger(__name__)
+
+
+class Text(Protocol):
+    path: Path
+
+    def pieces(self, size: int = ...) -> Iterator[tuple[str, float]]:
+        """Whole lines, and the share of the file that has been read with them."""
+
+
+class DelimitedTable(Table):
+    def __init__(self, text: Text, options: ReadOptions) -> None:
+        self.path, self.options, self._text = text.path, options, text
+        lines = _first_lines(text)
+        with _explaining_quotes(self.path, 0):
+            layout = find_layout(lines) or refuse(f"{self.path}: the file is empty")
+            check_width(self.path, layout.width)
+            below = lines[layout.lines_above :]
+            head = list(split_lines(below, layout.separator, layout.lines_above))
+        self._layout = layout
+        self.title = "".join(lines[: layout.lines_above])
+        # A cell such as "#12" starts a row of data only where the first column holds names.
+        self._hash_is_name = all(is_word(row.cells[0]) for row in head)
+        head = [row for row in head if not self._is_aside(row) and not _is_summary(row)]
+        self.columns = _columns(layout, head)
+        self.decimal = find_decimal_mark(self.path, head, layout.separator, options)
+
+    def rows(
+        self, numeric: Sequence[Column], on_damage: OnDamage = refuse, short_rows: bool = False
+    ) -> Iterator[Rows]:
+        places = {column.place for column in numeric}
+        schema = {
+            str(p): pl.Float64 if p in places else pl.String for p in range(len(self.columns))
+        }
+        before = 0
+        for text, share in self._text.pieces():
+            if before < self._layout.lines_above:
+                *above, text = text.split("\n", self._layout.lines_above - before)
+                if (before := before + len(above)) < self._layout.lines_above:
+                    continue
+            count = text.count("\n") + (not text.endswith("\n"))
+            frame = self._read_tidy(text, count, schema)
+            lines = np.arange(before + 1, before + count + 1)
+            if frame is None:
+                with _explaining_quotes(self.path, before):
+                    rows = split_lines(list(io.StringIO(text)), self._layout.separator, before)
+                    kept = list(self._data_in(rows, on_damage, short_rows))
+                cells = [row.cells for row in kept]
+                frame = pl.DataFrame(cells, dict.fromkeys(schema, pl.String), orient="row")
+                lines = np.array([row.number for row in kept], dtype=np.int64)
+            if len(lines):
+                yield Rows(self, frame, lines, share, on_damage)
+            before += count
+
+    def _read_tidy(
+        self, text: str, count: int, schema: dict[str, type[pl.Float64] | type[pl.String]]
+    ) -> pl.DataFrame | None:
+        """None unless each line is one full row of data, which Polars reads as we would."""
+        separator, comma = self._layout.separator, self.decimal == ","
+        if comma and (separator == "," or _POINT_BEFORE_THREE_DIGITS.search(text)):
+            return None
+        try:
+            frame = pl.read_csv(
+                text.encode(), has_header=False, separator=separator, schema=schema,
+                decimal_comma=comma,
+            )  # fmt: skip
+        except pl.exceptions.PolarsError:
+            return None
+        first, last = frame.to_series(0), frame.to_series(-1)
+        if last.has_nulls() and (
+            first.has_nulls() or text.count(separator) != count * (frame.width - 1)
+        ):
+            return None
+        if first.dtype == pl.String and first.str.contains(f"{_ASIDE}|{_SUMMARY}").any():
+            return None
+        has_padded_quotes = separator != SPACES and '"' in text and f'{separator} "' in text
+        return frame if len(frame) == count and not has_padded_quotes else None
+
+    def _data_in(self, rows: Iterable[Line], on_damage: OnDamage, short: bool) -> Iterator[Line]:
+        width = len(self.columns)
+        fewest = 1 if short else max(c.place for c in self.columns if c.name or any(c.head)) + 1
+        for row in rows:
+            where = f"{self.path}, line {row.number}"
+            if self._is_aside(row):
+                continue
+            if _is_summary(row):
+                log.warning("%s: left out, since it is a row of totals", where)
+            elif len(row.cells) < fewest or any(cell.strip() for cell in row.cells[width:]):
+                on_damage(f"{where}: has {len(row.cells)} cells, where the table has {width}")
+            else:
+                padding = [""] * (width - len(row.cells))
+                yield Line(row.number, row.last, row.cells[:width] + padding)
+
+    def _is_aside(self, row: Line) -> bool:
+        """A comment, or the header again, as where files were joined or a board restarted."""
+        if row.is_comment:
+            return not (self._hash_is_name and len(row.cells) == self._layout.width > 1)
+        headings = self._layout.headings
+        return bool(headings) and all(
+            clean_text(cell) == heading
+            for cell, heading in zip(row.cells, headings or (), strict=False)
+        )
+
+
+def _is_summary(row: Line) -> bool:
+    return re.match(_SUMMARY, row.cells[0]) is not None
+
+
+def _first_lines(text: Text) -> list[str]:
+    lines: list[str] = []
+    filled = 0
+    for piece, _ in text.pieces(_HEAD_CHARACTERS):
+        for line in io.StringIO(piece):
+            lines.append(line)
+            filled += not line.isspace() and not line.startswith("#")
+            if filled == _MOST_HEAD_LINES:
+                return lines
+        if filled >= _FEWEST_HEAD_LINES:
+            break
+    return lines
+
+
+def _columns(layout: Layout, head: Sequence[Line]) -> list[Column]:
+    columns = []
+    for place in range(layout.width):
+        name, unit = split_unit(layout.headings[place]) if layout.headings else ("", None)
+        unit = unit or (standard_unit(layout.units[place]) if layout.units else None)
+        cells = tuple(row.cells[place] for row in head if place < len(row.cells))
+        columns.append(Column(place, name, unit, cells))
+    return columns
+
+
+@contextmanager
+def _explaining_quotes(path: Path, line: int) -> Iterator[None]:
+    try:
+        yield
+    except csv.Error:
+        limit = csv.field_size_limit()
+        refuse(
+            f"{path}: below line {line}, a cell is longer than {limit:,} characters. "
+            "Either a quote is never closed, or this is not a table"
+        )

@@ -1,0 +1,45 @@
+"""Opening a table, whose format is known by its first bytes and not by its name."""
+
+from pathlib import Path
+
+from enose_daemon.files.delimited import DelimitedTable
+from enose_daemon.files.labview import SIGNATURE, LabviewText
+from enose_daemon.files.options import ReadOptions
+from enose_daemon.files.paths import first_bytes
+from enose_daemon.files.table import Table
+from enose_daemon.files.text import TextFile
+from enose_daemon.types.errors import InputError
+
+_TDMS = b"TDSm"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_NOT_TABLES = {
+    b"\x89MCAP": "a recording, not a table",
+    b"enose model": "a model, not a table or a recording",
+    b"\x1f\x8b": "compressed. Unpack it first",
+    b"PAR1": "a Parquet file. Save it as CSV",
+    b"\x89HDF": "an HDF5 file. Save it as CSV",
+    b"MATLAB": "a MATLAB file. Save it as CSV",
+    b"\x93NUMPY": "a NumPy file. Save it as CSV",
+    b"%PDF": "a PDF, not a table",
+    b"\x89PNG": "a picture, not a table",
+    b'{"': "JSON. Save it as CSV",
+    b"[{": "JSON. Save it as CSV",
+}
+
+
+def open_table(path: Path, options: ReadOptions) -> Table:
+    start = first_bytes(path)
+    for signature, what in _NOT_TABLES.items():
+        if start.startswith(signature):
+            raise InputError(f"{path}: is {what}")
+    if start.startswith(_TDMS):
+        from enose_daemon.files.tdms import TdmsTable
+
+        return TdmsTable(path, options)
+    if start.startswith(_WORKBOOKS):
+        from enose_daemon.files.workbook import SheetText
+
+        return DelimitedTable(SheetText(path, options.sheet), options)
+    text = TextFile(path, options.encoding)
+    is_labview = start.decode(text.encoding, "ignore").lstrip("\ufeff").startswith(SIGNATURE)
+    return DelimitedTable(LabviewText(text) if is_labview else text, options)

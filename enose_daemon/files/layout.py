@@ -1,0 +1,155 @@
+"""Where the table is in a text file, judged from its first lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from enose_daemon.files.cells import clean_text, is_missing, is_value, is_word
+from enose_daemon.files.names import keyword_role
+from enose_daemon.files.units import is_unit, split_unit
+
+SPACES = " "
+_SEPARATORS = ("\t", ";", "|", ",")  # the comma is last since it may be a decimal mark
+_COMMENT = re.compile(r"\s*\"?(#|//|```|sep=)")
+_HEADER_MARK = re.compile(r"^\s*#\s*(header\s*:)?\s*", re.IGNORECASE)
+_ROWS_THAT_SHOW_DATA = 9
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """The cells of a row that takes up the lines from `number` to `last`, counted from 1."""
+
+    number: int
+    last: int
+    cells: list[str]
+
+    @property
+    def is_blank(self) -> bool:
+        return not any(cell.strip(" \t\0\x1a") for cell in self.cells)
+
+    @property
+    def is_comment(self) -> bool:
+        first = self.cells[0]
+        return _COMMENT.match(first) is not None and not is_missing(first)
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    headings: list[str] | None
+    units: list[str] | None
+    width: int
+    lines_above: int  # the first row of data comes after these
+
+
+def split_lines(lines: Sequence[str], separator: str, before: int = 0) -> Iterator[Line]:
+    """The rows that hold anything. `before` is the number of the line above these."""
+    if separator == SPACES:
+        lines = [" ".join(line.split()) for line in lines]
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    done = 0
+    for cells in reader:
+        line = Line(before + done + 1, before + reader.line_num, cells)
+        done = reader.line_num
+        if not line.is_blank:
+            yield line
+
+
+def find_layout(lines: Sequence[str]) -> Layout | None:
+    """None if the lines hold no row at all."""
+    separator = _find_separator([line for line in lines if not _COMMENT.match(line)] or lines)
+    everything = list(split_lines(lines, separator))
+    rows = [row for row in everything if not row.is_comment] or everything
+    if not rows:
+        return None
+    width = _usual_width(rows)[0]
+    data = rows[max(len(rows) // 2, len(rows) - _ROWS_THAT_SHOW_DATA) :]
+    header = _find_header(rows, data) or _find_commented_header(everything, width)
+    if header is None:
+        first = next(row for row in rows if len(row.cells) == width and _has_values(row, data))
+        return Layout(separator, None, None, width, first.number - 1)
+    headings, units = [clean_text(cell) for cell in header.cells], None
+    below = next((row for row in rows if row.number > header.number), None)
+    if below and _is_second_header(below, data):
+        header = below
+        lower = [clean_text(cell) for cell in below.cells] + [""] * len(headings)
+        if _are_names(lower):
+            headings = [low or high for high, low in zip(headings, lower, strict=False)]
+        else:
+            units = lower[: len(headings)]
+    return Layout(separator, headings, units, len(headings), header.last)
+
+
+def _find_separator(lines: Sequence[str]) -> str:
+    def rows_split_alike(separator: str) -> int:
+        rows = list(split_lines(lines, separator))
+        width, count = _usual_width(rows) if rows else (0, 0)
+        return count if width > 1 else 0
+
+    text = "".join(lines)
+    counts = {
+        separator: rows_split_alike(separator) for separator in _SEPARATORS if separator in text
+    }
+    best = max(counts, key=counts.__getitem__, default=",")
+    # Titles and timestamps hold spaces too, so spaces must split far more rows to win.
+    return SPACES if rows_split_alike(SPACES) > 2 * counts.get(best, 0) + 1 else best
+
+
+def _usual_width(rows: Sequence[Line]) -> tuple[int, int]:
+    """The width of the rows that hold most cells, and how many they are."""
+    widths = Counter(len(row.cells) for row in rows)
+    return max(widths.items(), key=lambda item: item[0] * item[1])
+
+
+def _find_header(rows: Sequence[Line], data: Sequence[Line]) -> Line | None:
+    """Titles and export details have fewer names than the header, and so have rows of data."""
+    filled = median(len(_filled(row)) for row in data)
+
+    def rank(row: Line) -> int:
+        cells = _filled(row)
+        words = {cell for cell in cells if is_word(cell)}
+        keywords = sum(keyword_role(split_unit(word)[0]) is not None for word in words)
+        if 2 * len(cells) <= filled or not (keywords or 2 * len(words) > len(cells)):
+            return 0
+        # Beside a known name, numbers are names too, such as a spectrum's wavelengths.
+        return 2 * keywords + len(set(cells) if keywords else words)
+
+    header = max(rows, key=rank)
+    return header if rank(header) else None
+
+
+def _find_commented_header(rows: Sequence[Line], width: int) -> Line | None:
+    header = None
+    for row in rows:
+        if not row.is_comment:
+            break
+        cells = [_HEADER_MARK.sub("", row.cells[0]), *row.cells[1:]]
+        if len(cells) == width + 1 and not cells[0]:
+            del cells[0]
+        if len(cells) == width and 2 * sum(map(is_word, cells)) > width:
+            header = Line(row.number, row.last, cells)
+    return header
+
+
+def _has_values(row: Line, data: Sequence[Line]) -> bool:
+    return 2 * sum(map(is_value, row.cells)) >= min(sum(map(is_value, r.cells)) for r in data)
+
+
+def _is_second_header(row: Line, data: Sequence[Line]) -> bool:
+    """Whether it has no value, and words or dashes where the data has values."""
+    places = {place for line in data for place, cell in enumerate(line.cells) if is_value(cell)}
+    cells = [cell.strip() for place, cell in enumerate(row.cells) if place in places]
+    return any(is_word(cell) or cell == "-" for cell in cells) and not any(map(is_value, cells))
+
+
+def _are_names(cells: Sequence[str]) -> bool:
+    names = [cell for cell in cells if cell]
+    unit_like = (is_unit(name) or is_missing(name) or name[0] in "[(" for name in names)
+    return len(set(names)) == len(names) and not any(unit_like)
+
+
+def _filled(row: Line) -> list[str]:
+    return [text for cell in row.cells if (text := cell.strip())]

@@ -1,0 +1,64 @@
+"""What a column's name says about its role."""
+
+import re
+
+from enose_daemon.files.options import Role
+from enose_daemon.files.units import split_suffix
+
+_NAMES: dict[Role, str] = {
+    "time": "time t timestamp timestamps datetime dateandtime elapsed elapsedtime timeelapsed "
+    "reltime relativetime seconds secs sec millis ms micros milliseconds minutes xvalue epoch "
+    "unixtime uptime utc timeutc zeit uhrzeit zeitstempel temps tiempo tempo tijd",
+    "date": "date datum fecha",
+    "stage": "stage phase",
+    "id": "id sampleid",
+    "group": "group",
+    "age": "age",
+    "label": "label class odour odor smell",
+    "start": "start starttime begin from onset",
+    "end": "end endtime stop stoptime to until",
+    "analyte": "analyte gas compound substance species",
+    "concentration": "concentration conc amount",
+    "unit": "unit units",
+    "recording": "recording file filename path",
+}
+_ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
+
+_TEMPERATURE = re.compile(r"temp|tmp|temperat\w+|tamb|tempc|tempf")
+_HUMIDITY = re.compile(r"rh|hum|humid\w*|humedad|\w*feuchte|\w*feuchtigkeit")
+# One of these words anywhere in a name marks housekeeping, and one of the names only by itself.
+_HOUSEKEEPING_WORDS = re.compile(
+    r"alt(itude)?|baro\w*|v?batt?(ery)?|checksum|comments?|counter|crc|dew(point)?|fan|flags?|"
+    r"flow(rate)?|heater|idx|index|latitude|longitude|notes?|pressure|luftdruck|pump|remarks?|"
+    r"rssi|seq(uence)?|setpoint|status|supply|therm(istor)?|unnamed|valves?|vcc|vdd|vref"
+)
+_HOUSEKEEPING_NAMES = re.compile(
+    r"(row|line|frame|packet|record|scan|sample|cycle|step|run|trial|batch|session|replicate|"
+    r"repeat|count|state|mode|error|event|marker|trigger|device|serial|entry|day)"
+    r"(no|nr|num|number|count|id)?|no|nr|num|number"
+)
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
+
+
+def keyword_role(name: str) -> Role | None:
+    """The role of a column whose whole name is a known one, in any letter case."""
+    return _ROLES.get(_squeezed(name)) or _ROLES.get(_squeezed(split_suffix(name)[0]))
+
+
+def instrument_role(name: str, unit: str | None) -> Role | None:
+    """Whether a column describes the instrument or the climate rather than a gas sensor."""
+    words = [word.casefold() for word in _WORDS.findall(name)]
+    if any(map(_HOUSEKEEPING_WORDS.fullmatch, words)) or unit in ("hPa", "kPa"):
+        return "ignore"
+    if any(map(_TEMPERATURE.fullmatch, words)) or unit in ("degC", "degF"):
+        return "temperature"
+    if any(map(_HUMIDITY.fullmatch, words)) or unit == "%RH":
+        return "humidity"
+    # NO is nitric oxide, and No. is a row's number.
+    if name != "NO" and _HOUSEKEEPING_NAMES.fullmatch(_squeezed(name)):
+        return "ignore"
+    return None
+
+
+def _squeezed(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.casefold())

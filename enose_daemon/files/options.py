@@ -1,0 +1,54 @@
+"""What a user can say about a file that the file does not say itself."""
+
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from typing import Literal, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from enose_daemon.types.model import Model
+
+Role = Literal[
+    "channel", "ignore", "time", "date", "stage", "temperature", "humidity",
+    "amount", "label", "id", "group", "age",
+    "start", "end", "analyte", "concentration", "unit", "recording",
+]  # fmt: skip
+
+Value = TypeVar("Value")
+
+
+class ReadOptions(BaseModel):
+    """A column is given by its name, a wildcard such as `s*`, or its place, such as `#3`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    rate: float | None = Field(None, gt=0, allow_inf_nan=False)  # for a file with no time column
+    roles: dict[str, Role] = {}
+    units: dict[str, str] = {}
+    types: dict[str, str] = {}  # sensors of one type are copies of each other
+    channels: tuple[str, ...] = ()  # use only these
+    missing: tuple[str, ...] = ()  # more ways to write a failed read
+    dates: Literal["day-first", "month-first"] | None = None
+    decimal: Literal["point", "comma"] | None = None
+    encoding: str | None = None
+    sheet: str | None = None  # of a workbook, or the group of a TDMS file
+    model_channels: tuple[str, ...] = ()  # channels, whatever their names suggest
+
+    def for_model(self, model: Model) -> Self:
+        return self.model_copy(update={"model_channels": model.channels})
+
+
+DEFAULT_OPTIONS = ReadOptions()
+
+
+def names_column(pattern: str, name: str, place: int) -> bool:
+    pattern, name = pattern.casefold(), name.casefold()
+    return pattern in (name, f"#{place + 1}") or fnmatchcase(name, pattern)
+
+
+def setting_for(settings: Mapping[str, Value], place: int, *names: str) -> Value | None:
+    """The last setting that names the column, so that an exception can follow a wildcard."""
+    for pattern, value in reversed(list(settings.items())):
+        if any(names_column(pattern, name, place) for name in names):
+            return value
+    return None

@@ -1,0 +1,60 @@
+"""Finding a user's files, and keeping output away from them."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from enose_daemon.files.errors import explaining
+from enose_daemon.types.errors import InputError
+
+_DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".lvm", ".tdms", ".mcap", ".xlsx", ".xls", ".ods"}
+_NOT_DATA = re.compile(r"\.|~\$|__MACOSX|readme|license", re.IGNORECASE)
+
+
+def first_bytes(path: Path) -> bytes:
+    if path.exists() and not path.is_file():
+        kind = "a folder" if path.is_dir() else "a pipe or a device, which cannot be read twice"
+        raise InputError(f"{path}: is {kind}. Give a file")
+    with explaining(path), path.open("rb") as file:
+        return file.read(32)
+
+
+def data_files_in(folder: Path) -> list[Path]:
+    return [p for p in _entries(folder) if p.suffix.casefold() in _DATA_SUFFIXES and p.is_file()]
+
+
+def mcap_files_in(folder: Path) -> list[Path]:
+    return [path for path in data_files_in(folder) if path.suffix.casefold() == ".mcap"]
+
+
+def class_folders_in(folder: Path) -> dict[str, list[Path]]:
+    """The data files in each subfolder that has some."""
+    subfolders = (path for path in _entries(folder) if path.is_dir())
+    return {path.name: files for path in subfolders if (files := data_files_in(path))}
+
+
+def expand_folders(paths: Iterable[Path]) -> list[Path]:
+    """A folder stands for its files, but a daemon's folder of MCAP files is one recording."""
+    expanded = []
+    for path in paths:
+        if not path.is_dir() or mcap_files_in(path):
+            expanded.append(path)
+            continue
+        classes = class_folders_in(path).values()
+        files = [file for files in classes for file in files] or data_files_in(path)
+        if not files:
+            raise InputError(f"{path}: the folder holds no tables or recordings")
+        expanded += files
+    return expanded
+
+
+def check_not_an_input(output: Path, inputs: Iterable[Path]) -> None:
+    if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"{output}: is also an input, so it is kept. Choose another name")
+
+
+def _entries(folder: Path) -> list[Path]:
+    """In the order that people count in: run2 comes before run10."""
+    with explaining(folder):
+        paths = [path for path in folder.iterdir() if not _NOT_DATA.match(path.name)]
+    return sorted(paths, key=lambda p: re.sub(r"\d+", lambda m: m[0].zfill(20), p.name))

@@ -1,0 +1,120 @@
+"""The pattern table: one response a row, with or without what caused it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from enose_daemon.files.columns import Column, column_for, common_unit, with_role
+from enose_daemon.files.failed_reads import channel_values
+from enose_daemon.files.formats import open_table
+from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions, Role
+from enose_daemon.files.roles import assign_roles
+from enose_daemon.files.table import Rows, refuse
+from enose_daemon.files.times import TimeColumn
+from enose_daemon.files.truth import read_truth
+from enose_daemon.files.units import PPM_IN
+from enose_daemon.types.analyte import Analyte
+from enose_daemon.types.data import Floats, Ints
+from enose_daemon.types.examples import Examples
+from enose_daemon.types.model import Model
+from enose_daemon.types.pattern import Pattern
+
+_ROLES: tuple[Role, ...] = (
+    "channel", "amount", "label", "analyte", "concentration", "unit", "id", "group", "age",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class PatternTable:
+    path: Path
+    columns: Sequence[Column]
+    responses: Floats  # rows x channels; NaN is a dead channel, and an infinity is off scale
+    analytes: tuple[Analyte, ...]  # none, if the table does not say what was in the air
+    amounts: Floats  # rows x analytes; NaN is not known
+    lines: Ints
+    ids: list[str] | None
+    groups: list[str] | None
+    ages: Floats | None
+
+    def __len__(self) -> int:
+        return len(self.responses)
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        return tuple(column.name for column in with_role(self.columns, "channel"))
+
+    @property
+    def types(self) -> tuple[str | None, ...]:
+        """Each channel's sensor type, where the user gave one."""
+        return tuple(column.type for column in with_role(self.columns, "channel"))
+
+    @property
+    def unit(self) -> str | None:
+        """None for ratios: those in per cent or ppm have been made plain fractions."""
+        return common_unit([c for c in with_role(self.columns, "channel") if c.unit not in PPM_IN])
+
+    def patterns(self, model: Model) -> list[Pattern]:
+        responses = self.responses[:, model.columns_in(self.channels, self.unit, self.path)]
+        off_scale = np.isinf(responses)
+        rows = zip(np.where(off_scale, np.nan, responses), off_scale.any(axis=1), strict=True)
+        return [Pattern(response=response, off_scale=bool(off)) for response, off in rows]
+
+    def examples(self) -> Examples:
+        if not self.analytes:
+            refuse(
+                f"{self.path}: does not say what was in the air. A pattern table needs columns "
+                "such as 'ammonia [ppm]', or 'label'. A recording needs --exposures LOG"
+            )
+        for row, place in np.argwhere(np.isnan(self.amounts))[:1]:
+            what = self.analytes[place].name if with_role(self.columns, "amount") else "any gas"
+            refuse(
+                f"{self.path}, line {self.lines[row]}: does not say whether there was {what}. "
+                "Fill it in, or delete the row"
+            )
+        if self.ages is not None and np.isnan(self.ages).any():
+            refuse(f"{self.path}, line {self.lines[np.isnan(self.ages).argmax()]}: has no age")
+        groups = [name or row for row, name in enumerate(self.groups or [""] * len(self))]
+        numbers = {group: number for number, group in enumerate(dict.fromkeys(groups))}
+        return Examples(
+            channels=self.channels,
+            analytes=with_ranges(self.analytes, self.amounts),
+            responses=np.where(np.isinf(self.responses), np.nan, self.responses),
+            amounts=self.amounts,
+            groups=np.array([numbers[group] for group in groups]),
+            ages=self.ages,
+        )
+
+
+def read_pattern_table(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) -> PatternTable:
+    table = open_table(Path(path), options)
+    columns = assign_roles(table, _ROLES)
+    channels = with_role(columns, "channel")
+    rows = table.all_rows(channels)
+    scales = [PPM_IN[c.unit] / 1e6 if c.unit in PPM_IN else 1.0 for c in channels]
+    responses = channel_values(rows, channels) * scales
+    ids, groups = (_texts(rows, column_for(columns, role)) for role in ("id", "group"))
+    ages = None
+    if age := column_for(columns, "age"):
+        is_dated = age.holds_timestamps
+        ages = TimeColumn(table, age).seconds(rows) if is_dated else rows.numbers([age])[:, 0]
+    analytes, amounts = read_truth(rows, columns)
+    return PatternTable(
+        table.path, columns, responses, analytes, amounts, rows.lines, ids, groups, ages
+    )
+
+
+def with_ranges(analytes: Sequence[Analyte], amounts: Floats) -> tuple[Analyte, ...]:
+    """Each measured analyte, with the least and the most of it in these rows as its range."""
+    ranged = []
+    for analyte, column in zip(analytes, amounts.T, strict=True):
+        if analyte.unit and len(present := column[column > 0]):
+            ends = {"low": float(present.min()), "high": float(present.max())}
+            analyte = analyte.model_copy(update=ends)
+        ranged.append(analyte)
+    return tuple(ranged)
+
+
+def _texts(rows: Rows, column: Column | None) -> list[str] | None:
+    return rows.texts(column) if column else None

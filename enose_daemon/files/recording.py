@@ -1,0 +1,118 @@
+"""A recording in any format, as blocks of samples."""
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from enose_daemon.files.blocks import gather_blocks, join_blocks
+from enose_daemon.files.columns import Column, chosen_channels
+from enose_daemon.files.mcap import SIGNATURE, read_blocks, read_device_info
+from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions
+from enose_daemon.files.paths import first_bytes, mcap_files_in
+from enose_daemon.files.timing import Timing
+from enose_daemon.types.errors import InputError
+from enose_drivers.block import Block
+
+_VALUES_IN_A_BLOCK = 2**18
+
+log = logging.getLogger(__name__)
+
+
+class Recording(ABC):
+    path: Path
+    channels: tuple[str, ...]
+    unit: str | None = None
+    device: str | None = None  # the identity of the recorded unit, where the file has it
+    columns: Sequence[Column] = ()  # what each of the file's columns was taken for
+    on_progress: Callable[[float], None] | None = None  # told the share that has been read
+    _span: tuple[float, float] | None = None
+
+    def blocks(self) -> Iterator[Block]:
+        """All samples in the file's order, in constant memory. The first pass logs oddities."""
+        timing, notes = Timing(), list[str]()
+        for block, share in self._blocks(notes):
+            if len(block):
+                timing.watch(block.times)
+                yield block
+            if self.on_progress:
+                self.on_progress(share)
+        if timing.first is None or timing.last is None:
+            raise InputError(f"{self.path}: holds no samples")
+        for note in [*notes, *timing.notes()] if self._span is None else ():
+            log.warning("%s: %s", self.path, note)
+        self._span = (timing.first, timing.last)
+
+    def read(self) -> Block:
+        """All samples in one block."""
+        return join_blocks(list(self.blocks()))
+
+    def span(self) -> tuple[float, float]:
+        """The first time and the last."""
+        if self._span is None:
+            for _ in self.blocks():
+                pass
+        assert self._span is not None
+        return self._span
+
+    @abstractmethod
+    def _blocks(self, notes: list[str]) -> Iterator[tuple[Block, float]]:
+        """Each block, with the share of the file read so far. Adds what the user should know."""
+
+
+class ArrayRecording(Recording):
+    """Samples that are already in memory."""
+
+    def __init__(
+        self,
+        channels: Sequence[str],
+        block: Block,
+        unit: str | None = None,
+        path: Path = Path("samples"),
+    ) -> None:
+        self.path, self.channels, self.unit, self._block = path, tuple(channels), unit, block
+
+    def _blocks(self, notes: list[str]) -> Iterator[tuple[Block, float]]:
+        rows, total = 1 + _VALUES_IN_A_BLOCK // len(self.channels), len(self._block)
+        for start in range(0, total, rows):
+            yield self._block[start : start + rows], min(1.0, (start + rows) / total)
+
+
+class McapRecording(Recording):
+    """One file, or the files that a daemon rotated, in the order of their names."""
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        files = mcap_files_in(path) if path.is_dir() else [path]
+        infos = {file: info for file in files if (info := read_device_info(file))}
+        if not infos:
+            raise InputError(f"{path}: holds no samples in MCAP files")
+        first = next(iter(infos.values()))
+        for file, info in infos.items():
+            if (info.channels, info.unit) != (first.channels, first.unit):
+                raise InputError(
+                    f"{file}: its channels differ from those of the files before it. "
+                    "Give the files one by one"
+                )
+        self.path, self.unit, self.device, self._files = path, first.unit, first.identity, [*infos]
+        columns = [
+            Column(p, name, first.unit, role="channel") for p, name in enumerate(first.channels)
+        ]
+        self.columns = chosen_channels(path, columns, options.channels)
+        self.channels = tuple(column.name for column in self.columns)
+
+    def _blocks(self, notes: list[str]) -> Iterator[tuple[Block, float]]:
+        places = [column.place for column in self.columns]
+        for count, file in enumerate(self._files):
+            for block in gather_blocks(read_blocks(file), 1 + _VALUES_IN_A_BLOCK // len(places)):
+                yield block.select(places), count / len(self._files)
+
+
+def open_recording(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) -> Recording:
+    path = Path(path)
+    if path.is_dir() or first_bytes(path).startswith(SIGNATURE):
+        return McapRecording(path, options)
+    # Polars loads only when there is a table to read.
+    from enose_daemon.files.formats import open_table
+    from enose_daemon.files.table_recording import TableRecording
+
+    return TableRecording(open_table(path, options))

@@ -1,0 +1,94 @@
+"""A table whose rows are samples in time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from enose_daemon.files.columns import column_for, common_unit, with_role
+from enose_daemon.files.failed_reads import channel_values
+from enose_daemon.files.options import Role
+from enose_daemon.files.recording import Recording
+from enose_daemon.files.roles import assign_roles
+from enose_daemon.files.stages import find_stage_column
+from enose_daemon.files.table import Rows, Table, refuse
+from enose_daemon.files.times import DAY, TimeColumn
+from enose_daemon.types.data import Floats
+from enose_drivers.block import Block
+
+_ROLES: tuple[Role, ...] = ("channel", "time", "date", "stage", "temperature", "humidity")
+# A serial line garbles a sample now and then. More than this is a file that we misunderstand.
+_DAMAGE_ALWAYS_ALLOWED, _DAMAGED_SHARE_ALLOWED = 3, 0.02
+
+
+class TableRecording(Recording):
+    def __init__(self, table: Table) -> None:
+        self.path, self._table = table.path, table
+        self.columns, self._stages = find_stage_column(table, assign_roles(table, _ROLES))
+        self._channels = with_role(self.columns, "channel")
+        self.channels = tuple(column.name for column in self._channels)
+        self.unit = common_unit(self._channels)
+        time, date = column_for(self.columns, "time"), column_for(self.columns, "date")
+        clock = time or (date if date and ":" in "".join(date.head) else None)
+        self._time = TimeColumn(table, clock, date if time else None) if clock else None
+        if not self._time and not table.options.rate:
+            refuse(
+                f"{self.path}: has no time column. Give the rate in samples a second with "
+                "--rate, or name the column with --role NAME=time"
+            )
+
+    def _blocks(self, notes: list[str]) -> Iterator[tuple[Block, float]]:
+        numeric = [c for c in self.columns if c.role in ("channel", "temperature", "humidity")]
+        numeric += [self._time.column] if self._time and self._time.is_numeric else []
+        damage = _Damage()
+        count, last = 0, np.nan
+        for rows in self._table.rows(numeric, damage.add):
+            times = self._times(rows, count, last)
+            block = Block(
+                times,
+                channel_values(rows, self._channels),
+                self._stages.read(rows) if self._stages else None,
+                self._climate(rows, "temperature"),
+                self._climate(rows, "humidity"),
+            )
+            if not (timed := np.isfinite(times)).all():
+                damage.add(f"{rows.where(int(timed.argmin()))}: has no time", int((~timed).sum()))
+                block = block[timed]  # type: ignore[index]
+            count, last = count + len(rows), block.times[-1] if len(block) else last
+            damage.check(count)
+            yield block, rows.share
+        damage.check(count)
+        if damage.count:
+            first = damage.first.removeprefix(f"{self.path}, ")
+            notes.append(f"{damage.count:,} damaged, and taken as failed reads. First, {first}")
+
+    def _times(self, rows: Rows, count: int, last: float) -> Floats:
+        if self._time is None:
+            return np.arange(count, count + len(rows)) / (self._table.options.rate or 1.0)
+        times = self._time.seconds(rows)
+        if not self._time.is_numeric and not np.any(times >= DAY):
+            # A time of day with no date starts again at midnight.
+            timed = np.isfinite(times)
+            start = last if np.isfinite(last) else times[timed][:1]
+            days = np.cumsum(np.ceil(np.diff(times[timed], prepend=start) / -DAY - 0.5).clip(0))
+            times[timed] += DAY * days
+        return times
+
+    def _climate(self, rows: Rows, role: Role) -> Floats | None:
+        if (column := column_for(self.columns, role)) is None:
+            return None
+        values = channel_values(rows, [column])[:, 0]
+        if column.unit in ("degF", "F"):
+            return (values - 32) / 1.8
+        return values - 273.15 if column.unit == "K" else values
+
+
+class _Damage:
+    def __init__(self) -> None:
+        self.count, self.first = 0, ""
+
+    def add(self, problem: str, count: int = 1) -> None:
+        self.count, self.first = self.count + count, self.first or problem
+
+    def check(self, rows: int) -> None:
+        if self.count > min(rows, _DAMAGE_ALWAYS_ALLOWED) + _DAMAGED_SHARE_ALLOWED * rows:
+            refuse(f"{self.first}. {self.count:,} lines or cells are damaged in all")

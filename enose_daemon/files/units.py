@@ -1,0 +1,84 @@
+"""Units: their many spellings, and how they sit in a column's name."""
+
+import re
+import unicodedata
+
+_SPELLINGS = {
+    "ohm": "ohm ohms ω",
+    "kohm": "kohm kohms kω",
+    "Mohm": "mohm mohms megohm megaohm mω",
+    "V": "v volt volts",
+    "mV": "mv millivolts",
+    "Hz": "hz",
+    "counts": "counts",
+    "ppm": "ppm ppmv μmol/mol",
+    "ppb": "ppb ppbv nmol/mol",
+    "%": "% percent pct vol% %vol %v/v",
+    "%RH": "%rh rh% %rf",
+    "mg/m3": "mg/m3 mg/m^3",
+    "ug/m3": "ug/m3 μg/m3 μg/m^3",
+    "degC": "°c degc celsius",
+    "degF": "°f degf fahrenheit",
+    "hPa": "hpa mbar",
+    "kPa": "kpa",
+    "s": "s sec secs second seconds",
+    "ms": "ms msec millis milliseconds",
+    "us": "us μs micros microseconds",
+    "ns": "ns nanoseconds",
+    "min": "min mins minute minutes",
+    "h": "h hr hrs hour hours",
+    "days": "d day days",
+}
+_UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
+
+PPM_IN = {"ppm": 1.0, "ppb": 1e-3, "%": 1e4}
+CONCENTRATIONS = frozenset({*PPM_IN, "mg/m3", "ug/m3"})
+SECONDS_IN = {
+    "s": 1.0,
+    "ms": 1e-3,
+    "us": 1e-6,
+    "ns": 1e-9,
+    "min": 60.0,
+    "h": 3600.0,
+    "days": 86400.0,
+}
+
+_IN_BRACKETS = re.compile(r"(.*)\[([^\[\]]*)\]")
+_IN_PARENTHESES = re.compile(r"(.*)\(([^()]*)\)")
+_AS_SUFFIX = re.compile(r"(.+)[_ /]([^_ /]+)")
+
+
+def is_unit(text: str) -> bool:
+    return _key(text) in _UNITS
+
+
+def standard_unit(text: str) -> str | None:
+    """The usual spelling of a known unit. An unknown one stays as it is."""
+    text = text.strip().strip("[]()").strip()
+    return _UNITS.get(_key(text), text if text.strip("-") else None)
+
+
+def split_unit(heading: str) -> tuple[str, str | None]:
+    """`s1 [Ohms]` is s1 in ohm, while `s1 (top)` and `s[1]` are just names."""
+    if (match := _IN_BRACKETS.fullmatch(heading)) and not match[2].isdigit():
+        return match[1].strip() or heading, standard_unit(match[2])
+    if (match := _IN_PARENTHESES.fullmatch(heading)) and is_unit(match[2]):
+        return match[1].strip() or heading, standard_unit(match[2])
+    return heading, None
+
+
+def split_suffix(name: str) -> tuple[str, str | None]:
+    """`time_ms` is time in ms. Not for channels, whose names may end in anything."""
+    match = _AS_SUFFIX.fullmatch(name)
+    if match and is_unit(match[2]):
+        return match[1].strip(" _/,"), standard_unit(match[2])
+    return name, None
+
+
+def in_ppm(unit: str) -> tuple[float, str]:
+    """The factor that turns a volume fraction into ppm, and the unit after it."""
+    return (PPM_IN[unit], "ppm") if unit in PPM_IN else (1.0, unit)
+
+
+def _key(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().replace(" ", "").strip("[]().")
