@@ -102,7 +102,7 @@ def settle(cone: Cone, rounds: int) -> Cone:
 
 def _with_drifts(cone: Cone) -> Cone:
     rows, channels = cone.responses.shape
-    count = min(MOST_DRIFTS, rows // 10, channels // 6)
+    count = min(MOST_DRIFTS, rows // 20, channels // 6)
     spread = np.sqrt(cone.variance)
     scores = np.linalg.svd(cone.residuals() / spread, full_matrices=False)[0][:, :count]
     drifts = scores.T @ cone.residuals() / np.sqrt(rows)

@@ -1,0 +1,76 @@
+"""A worker for one separation, so that scikit-learn is in memory only while it is used."""
+
+import os
+import signal
+import sys
+from typing import Any
+
+import zmq
+
+from enose_daemon.service import work
+from enose_daemon.service.children import Child
+from enose_daemon.types.data import Floats
+
+LONGEST_SECONDS = 300
+LARGEST_MESSAGE = 4 << 20
+
+
+class SeparationError(Exception):
+    """The worker gave no answer. The next unknown event tries again."""
+
+
+class Separation:
+    """The monitor's side: `ready` is answered with `separate`, and that with `separated`."""
+
+    def __init__(self, responses: Floats) -> None:
+        self._request = work.encode("separate", responses=responses)
+        try:
+            self._socket = zmq.Context().socket(zmq.ROUTER)
+            self._socket.maxmsgsize = LARGEST_MESSAGE
+            self._socket.bind("tcp://127.0.0.1:*")
+        except zmq.ZMQError as error:
+            raise SeparationError(str(error)) from error
+        self._child = Child(self._socket.getsockopt_string(zmq.LAST_ENDPOINT), __name__)
+
+    def poll(self, now: float) -> dict[str, Any] | None:
+        """The `fingerprints` and `amounts`, once they have come."""
+        if trouble := self._child.supervise(now):
+            raise SeparationError(f"the worker {trouble}")
+        if not self._socket.poll(0):
+            return None
+        name, *_, raw = self._socket.recv_multipart()
+        if name != self._child.name:
+            return None
+        if (message := work.decode(raw))["kind"] == "separated":
+            return message
+        self._child.greeted()
+        self._socket.send_multipart([name, self._request])
+        return None
+
+    def close(self) -> None:
+        self._child.stop()
+        self._socket.context.destroy(linger=0)
+
+
+def _separate_once() -> None:
+    for number in signal.SIGINT, signal.SIGHUP:  # a terminal sends these to the whole group
+        signal.signal(number, signal.SIG_IGN)
+    signal.alarm(LONGEST_SECONDS)
+    os.nice(10)
+    endpoint, name = sys.stdin.readline().split()
+    with zmq.Context() as context, context.socket(zmq.DEALER) as socket:
+        socket.routing_id, socket.linger = name.encode(), 0
+        socket.connect(endpoint)
+        socket.send(work.encode("ready"))
+        if socket not in zmq.select([socket, sys.stdin.fileno()], [], [])[0]:
+            return  # the monitor has gone
+        responses = work.decode(socket.recv())["responses"]
+
+        from enose_daemon.calibration.separation.sources import find_sources
+
+        socket.send(work.encode("separated", **vars(find_sources(responses))))
+        sys.stdin.read()  # leaving before the monitor has read the answer would look like a crash
+
+
+if __name__ == "__main__":
+    _separate_once()
