@@ -95,6 +95,7 @@ class Connection:
         if reopened:
             self._flowing, self._retry_after, self._report_at = True, FIRST_RETRY, 0.0
             self._reasons.clear()
+            self._bad_reported = self.driver.bad_frames  # a board's banner is no fault
         if self.driver.live:
             block, gap = self._timeline.place(block, self._heard_at, reopened)
             self._gap = merged(self._gap, gap) if gap else self._gap
@@ -104,7 +105,7 @@ class Connection:
         self._heard_at, self._bad_when_heard = time.monotonic(), self.driver.bad_frames
 
     def _check_silence(self, info: DeviceInfo) -> None:
-        limit = max(self.driver.settings.timeout, 3 / info.rate if info.rate else 0)
+        limit = max(self.driver.patience, 3 / info.rate if info.rate else 0)
         if not self.driver.live or time.monotonic() - self._heard_at < limit:
             return
         if self.driver.bad_frames > self._bad_when_heard:

@@ -32,7 +32,7 @@ class DriverSettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    timeout: float = Field(10.0, gt=0)  # seconds with no sample before the link counts as lost
+    timeout: float = Field(10.0, gt=0)
 
 
 SettingsT = TypeVar("SettingsT", bound=DriverSettings)
@@ -54,6 +54,11 @@ class Driver(ABC, Generic[SettingsT]):
     def can_wait(self) -> bool:
         """Whether a reader may pause without losing samples, as with a file."""
         return False
+
+    @property
+    def patience(self) -> float:
+        """Seconds with no sample before the link counts as lost."""
+        return self.settings.timeout
 
     @abstractmethod
     def open(self) -> DeviceInfo:

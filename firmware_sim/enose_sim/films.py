@@ -62,8 +62,9 @@ class FilmArray:
         self._swings = np.array([temperature, humidity])
 
         count = len(self.channels)
+        self.types = types or count
         rng = np.random.default_rng([seed, 0])
-        polymer_of = np.arange(count) * (types or count) // count
+        polymer_of = np.arange(count) * self.types // count
         polymers = rng.normal(size=(_DESCRIPTORS, count))[:, polymer_of]
         thickness = rng.lognormal(0, 0.2, count)
         self.resistance = rng.uniform(8e3, 40e3, count)

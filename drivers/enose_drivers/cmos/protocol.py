@@ -62,7 +62,9 @@ class Chip:
             _, _, serial_number, types, copies, microseconds = _IDENTITY.unpack(message)
             if 0 < types * copies <= MOST_SENSORS and microseconds:
                 return cls(serial_number, types, copies, microseconds / 1e6)
-        raise DeviceError(f"the readout's identity {message.hex()} is not valid. Check its firmware")
+        raise DeviceError(
+            f"the readout's identity {message.hex()} is not valid. Check its firmware"
+        )
 
     @property
     def channels(self) -> tuple[str, ...]:
