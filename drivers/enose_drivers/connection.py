@@ -1,4 +1,4 @@
-"""Keeps any driver connected: retries, back-off, the identity check, and reports of what is lost."""
+"""Keeps any driver connected: retries, back-off, the identity check, and reports of losses."""
 
 import time
 from typing import Any, Self

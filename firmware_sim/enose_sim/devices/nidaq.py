@@ -94,6 +94,8 @@ class DaqCard(Emulator):
 
     def read(self, count: int, timeout: float) -> Floats:
         deadline = time.monotonic() + timeout
+        if self.chamber.speed > 1:
+            time.sleep(0.01)  # samples are always waiting, so the client would spin
         while self.waiting() < count:
             if time.monotonic() > deadline:
                 raise DaqmxError(_TIMED_OUT, "The samples requested have not yet been acquired.")
