@@ -9,7 +9,9 @@ from enose_daemon.calibration.candidate import Candidate
 from enose_daemon.calibration.discriminant.recipes import discriminant_candidates
 from enose_daemon.calibration.folds import describe_folds, folds
 from enose_daemon.calibration.forward.fit import detection_limits, fit_forward
+from enose_daemon.calibration.projection_candidates import projection_candidates
 from enose_daemon.calibration.scoring import score
+from enose_daemon.calibration.sniffs.candidates import sniff_candidates
 from enose_daemon.calibration.trial import Progress, Trial, held_out, merit, race, within
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.errors import InputError
@@ -35,8 +37,11 @@ def candidates_for(examples: Examples, engine: EngineKind | None = None) -> list
     """What is worth trying on these examples. With nothing to hold out, the first is taken."""
     if engine == "forward":
         return [FORWARD]
-    candidates = discriminant_candidates(examples)
+    sniffs = examples.kind == "sniff"
+    candidates = sniff_candidates(examples) if sniffs else discriminant_candidates(examples)
     measured = all(analyte.unit is not None for analyte in examples.analytes)
+    if examples.kind == "steady" and (not measured or len(examples.channels) > len(examples)):
+        candidates += projection_candidates()
     if engine is None and measured and examples.kind != "tracking":
         return [FORWARD, *candidates]
     return candidates

@@ -1,0 +1,56 @@
+"""Candidates that project a pattern on a few directions before they classify it."""
+
+from functools import partial
+from typing import Any
+
+from sklearn.decomposition import PCA
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Normalizer, StandardScaler
+
+from enose_daemon.calibration.candidate import Candidate
+from enose_daemon.calibration.classifiers import KernelScores, NearestMedian, TunedNeighbours
+from enose_daemon.calibration.discriminant.fit import Recipe
+from enose_daemon.calibration.projections import (
+    ClassPLS,
+    LeastSquaresPCA,
+    ShrinkageLDA,
+    SupervisedPCA,
+)
+from enose_daemon.types.discriminant import DiscriminantEngine
+from enose_daemon.types.examples import Examples
+
+
+def projections(components: int) -> dict[str, Any]:
+    """The five unfitted transformers that Meier, Kittle and Yee compare."""
+    return {
+        "PCA": PCA(components, random_state=0),
+        "LDA": ShrinkageLDA(components),
+        "LSR-PCA": LeastSquaresPCA(components),
+        "PLS": ClassPLS(components),
+        "supervised PCA": SupervisedPCA(components),
+    }
+
+
+def projection_candidates() -> list[Candidate]:
+    return [Candidate(name, partial(_fit, name)) for name in _classifiers(2)]
+
+
+def _fit(name: str, examples: Examples) -> DiscriminantEngine:
+    components = min(len(examples.analytes), *examples.responses.shape)
+    return Recipe(_classifiers(components)[name]).fit(examples)
+
+
+def _classifiers(components: int) -> dict[str, Any]:
+    scale = StandardScaler()
+    return {
+        # At unit length, the amount of a gas no longer spreads its class.
+        "LDA of shapes": make_pipeline(Normalizer(), scale, ShrinkageLDA(), KernelScores()),
+        # Classes that differ mostly in one property lie in few directions; the rest is noise.
+        "robust LDA in a plane": make_pipeline(
+            scale, ShrinkageLDA(2, robust=True), NearestMedian()
+        ),
+        **{
+            f"{name} + kNN": make_pipeline(scale, projection, TunedNeighbours())
+            for name, projection in projections(components).items()
+        },
+    }

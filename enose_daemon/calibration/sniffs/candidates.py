@@ -1,0 +1,49 @@
+"""The classifiers that calibration tries on sniffs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.feature_selection import SelectPercentile
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline, make_pipeline, make_union
+from sklearn.preprocessing import StandardScaler
+
+from enose_daemon.calibration.candidate import Candidate
+from enose_daemon.calibration.classifiers import KernelScores
+from enose_daemon.calibration.committee import Committee
+from enose_daemon.calibration.discriminant.export import Fixed
+from enose_daemon.calibration.discriminant.fit import Recipe
+from enose_daemon.calibration.projections import ShrinkageLDA
+from enose_daemon.calibration.sniffs.relieff import relieff
+from enose_daemon.calibration.sniffs.views import sections, views
+from enose_daemon.types.discriminant import Step
+from enose_daemon.types.examples import Examples
+from enose_daemon.types.sniff import PURGE, STABILISE
+
+SHRINKAGE = 0.03
+KEPT_PERCENT = 50
+
+
+def sniff_candidates(examples: Examples) -> list[Candidate]:
+    assert examples.histories is not None
+    stabilised, purged = (
+        bool(np.nan_to_num(examples.histories[:, stage]).any()) for stage in (STABILISE, PURGE)
+    )
+    lda = make_pipeline(StandardScaler(), ShrinkageLDA(shrinkage=SHRINKAGE))
+    members = [make_pipeline(Fixed(view), lda, KernelScores()) for view in views(purged).values()]
+    classifiers = {
+        "committee of views": Committee(members),
+        "combined features": combined_features(sections(stabilised, purged), lda),
+    }
+    return [Candidate(name, Recipe(each, history=True).fit) for name, each in classifiers.items()]
+
+
+def combined_features(parts: Sequence[Step], extractor: Any) -> Pipeline:
+    """The discriminants of each part of a sniff; ReliefF keeps the better half; then 1-NN."""
+    return make_pipeline(
+        make_union(*(make_pipeline(Fixed([part]), clone(extractor)) for part in parts)),
+        SelectPercentile(relieff, percentile=KEPT_PERCENT),
+        KNeighborsClassifier(1),
+    )
