@@ -1,0 +1,187 @@
+"""The daemon's loop: it owns the sockets, the threads and the clock, and waits on them."""
+
+import logging
+import signal
+import time
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import zmq
+
+from enose_daemon.service.acquisition import Acquisition
+from enose_daemon.service.control import Control
+from enose_daemon.service.device import make_driver
+from enose_daemon.service.gate import Gate
+from enose_daemon.service.journal import Journal
+from enose_daemon.service.keys import read_keyring
+from enose_daemon.service.locks import hold_lock
+from enose_daemon.service.logs import setup_logs
+from enose_daemon.service.monitor import Monitor
+from enose_daemon.service.outbox import Outbox
+from enose_daemon.service.pool import Pool
+from enose_daemon.service.publisher import Publisher
+from enose_daemon.service.recorder import FOLDER_NAME, Recorder
+from enose_daemon.service.setup import Setup, load_setup
+from enose_daemon.service.systemd import Systemd
+from enose_daemon.service.wording import describe_result
+from enose_daemon.types.errors import InputError
+from enose_drivers.block import Block
+from enose_drivers.contract import EndOfSamples
+from enose_drivers.notices import Connected, Lost
+
+log = logging.getLogger(__name__)
+
+TURN_MS = 100
+HEARTBEAT_SECONDS = 1.0
+HUNG_DRIVER_SECONDS = 30.0
+REPLAY_BACKLOG = 64  # a source that can wait does, while more outputs than this wait
+NEED_A_RESTART = ("name", "state_dir", "device", "bus", "workers", "storage", "log", "metrics")
+
+
+def run_daemon(path: Path) -> None:
+    """Returns after SIGTERM or SIGINT, or when a replay has ended and all is published."""
+    signals: set[int] = set()
+    for number in signal.SIGTERM, signal.SIGINT, signal.SIGHUP:
+        signal.signal(number, lambda number, _: signals.add(number))
+    setup = load_setup(path)
+    setup_logs(setup.config.log.level, setup.config.log.format == "json")
+    with ExitStack() as resources:
+        Daemon(setup, resources).run(signals)
+
+
+class Daemon:
+    def __init__(self, setup: Setup, resources: ExitStack) -> None:
+        config, hold = setup.config, resources.enter_context
+        driver = make_driver(config, setup.path)
+        self._resources = resources
+        hold(hold_lock(config.state_dir / "lock", config.state_dir, "state_dir"))
+        self._gate = Gate(read_keyring(config.bus.keys) if config.bus.keys else None, resources)
+        self._publisher = Publisher(self._gate, config, driver.can_wait, resources)
+        journal = hold(closing(Journal(config.state_dir, config.storage.journal_mb * 1e6)))
+        self._outbox = Outbox(config.name, journal, self._publisher.send)
+        report = partial(self._outbox.health, "workers")
+        self._pool = hold(closing(Pool(self._gate, config.bus.workers, config.workers, report)))
+        self._monitor = Monitor(setup, self._outbox, driver.live)
+        resources.callback(self._monitor.reporter.unknowns.close)
+        self._control = Control(self._gate, self._monitor, self._pool, self._reload)
+        self._acquisition = hold(closing(Acquisition(driver)))
+        self._recorder: Recorder | None = None
+        self._systemd = Systemd()
+        self._poller = zmq.Poller()
+        for source in self._gate.handshakes, self._control.socket, *self._pool.sockets:
+            self._poller.register(source, zmq.POLLIN)
+        self._beat_at = time.monotonic()
+        self._ended = False
+
+    def run(self, signals: set[int]) -> None:
+        self._systemd.ready()
+        while not signals & {signal.SIGTERM, signal.SIGINT}:
+            if signal.SIGHUP in signals:
+                signals.discard(signal.SIGHUP)
+                with suppress(InputError):  # it is in the journal and the log
+                    self._reload()
+            self._turn()
+            if self._ended and not self._monitor.intake.backlog:
+                break
+        self._systemd.stopping()
+        why = "the replay has ended" if self._ended else "on request"
+        self._outbox.health("daemon", True, f"stopped: {why}")
+        self._beat(time.monotonic())
+
+    def _turn(self) -> None:
+        backlog, driver = self._monitor.intake.backlog, self._acquisition.driver
+        wanted = not driver.can_wait or len(backlog) <= REPLAY_BACKLOG
+        bell = self._acquisition.bell.fileno()
+        self._poller.register(bell, zmq.POLLIN if wanted else 0)
+        ready = dict(self._poller.poll(TURN_MS))
+        now = time.monotonic()
+        if bell in ready:
+            self._take_arrivals()
+        for socket in self._pool.sockets:
+            if socket in ready:
+                self._pool.receive(socket, now)
+        self._pool.supervise(now)
+        self._pool.dispatch(self._monitor.intake.backlog, now)
+        self._monitor.apply_results()
+        if not driver.can_wait:
+            self._monitor.intake.backlog.thin()
+        if self._gate.handshakes in ready:
+            self._gate.answer_handshake()
+        if self._control.socket in ready:
+            self._control.serve()
+        self._mind_acquisition(now)
+        if now - self._beat_at >= HEARTBEAT_SECONDS:
+            self._beat(now)
+        self._monitor.flush()
+
+    def _take_arrivals(self) -> None:
+        for arrival in self._acquisition.take():
+            if isinstance(arrival, EndOfSamples):
+                self._monitor.intake.finish()
+                self._ended = True
+                return
+            if isinstance(arrival, Exception):
+                raise arrival
+            self._monitor.take(arrival)
+            if isinstance(arrival, Connected) and not self._recorder:
+                self._start_recorder(arrival)
+            if isinstance(arrival, Block):
+                self._keep(arrival)
+
+    def _start_recorder(self, connected: Connected) -> None:
+        config = self._monitor.setup.config
+        if quota := config.storage.recordings_mb * 1e6:
+            recorder = Recorder(config.state_dir / FOLDER_NAME, quota, connected.info)
+            self._recorder = self._resources.enter_context(closing(recorder))
+
+    def _keep(self, block: Block) -> None:
+        if self._recorder:
+            self._recorder.add(block, self._acquisition.driver.can_wait)
+        if self._publisher.metrics:
+            self._publisher.metrics.count_samples(len(block))
+
+    def _mind_acquisition(self, now: float) -> None:
+        polled_at = self._acquisition.polled_at
+        if polled_at is None:
+            # A replay has no need to outrun the first worker.
+            if self._acquisition.driver.live or self._pool.peers or self._pool.deserted:
+                self._acquisition.start()
+        elif not self._ended and now - polled_at > HUNG_DRIVER_SECONDS:
+            if self._monitor.connected:
+                self._monitor.take(Lost("the driver has stopped answering"))
+            return
+        self._systemd.alive()
+
+    def _beat(self, now: float) -> None:
+        monitor, outage = self._monitor, self._outbox.outage
+        monitor.advance(now - self._beat_at)
+        self._beat_at = now
+        if monitor.reporter.unknowns.poll():
+            self._outbox.save_soon()
+        unrecorded = self._recorder and self._recorder.trouble
+        monitor.condition("journal", outage and f"the journal cannot be written: {outage.cause}")
+        monitor.condition("disk", unrecorded and f"samples are not being recorded: {unrecorded}")
+        monitor.condition("workers", "there is no worker" if self._pool.deserted else None)
+        monitor.flush()
+        if self._publisher.metrics:
+            self._publisher.metrics.analytes = monitor.setup.model.analytes
+        self._outbox.publish("heartbeat", monitor.heartbeat())
+        state = monitor.reporter.alarms.state
+        self._systemd.status(f"{state}: {describe_result(monitor.reporter.reading)}")
+
+    def _reload(self) -> None:
+        running = self._monitor.setup
+        kept = {key: getattr(running.config, key) for key in NEED_A_RESTART}
+        try:
+            if running.config.bus.keys:  # first, so that no other mistake delays a revocation
+                self._gate.keyring = read_keyring(running.config.bus.keys)
+            new = load_setup(running.path)
+            self._monitor.use(replace(new, config=new.config.model_copy(update=kept)))
+        except InputError as error:
+            self._outbox.health("config", False, f"kept the old model and limits: {error}")
+            raise
+        waiting = ", ".join(key for key in kept if getattr(new.config, key) != kept[key])
+        note = f"; a change to {waiting} needs a restart" if waiting else ""
+        self._outbox.health("config", True, f"loaded the model and the limits{note}")

@@ -1,0 +1,164 @@
+"""One instrument's state from start to stop: what the device sends in, what is known of the air out."""
+
+import time
+from typing import Any
+
+from enose_daemon.alarms.duration import rough_duration
+from enose_daemon.service.intake import Intake
+from enose_daemon.service.outbox import Outbox
+from enose_daemon.service.reporter import Reporter
+from enose_daemon.service.setup import Setup
+from enose_daemon.service.state import SavedState, keep_refused, state_from_bytes
+from enose_daemon.types.errors import InputError
+from enose_daemon.types.result import invalid
+from enose_drivers.block import Block
+from enose_drivers.contract import DeviceInfo
+from enose_drivers.notices import Connected, Gap, Lost, Notice
+
+LATE_SECONDS = 5.0  # a result that takes longer leaves the last reading too old to stand
+
+
+class Monitor:
+    def __init__(self, setup: Setup, outbox: Outbox, live: bool) -> None:
+        self.setup, self.outbox, self._live = setup, outbox, live
+        self.connected = False
+        self._waited = 0.0
+        self._troubled: set[str] = set()
+        self._restored = outbox.journal.state
+        self._restore()
+
+    def take(self, arrival: Block | Notice) -> None:
+        match arrival:
+            case Block():
+                self.intake.push(arrival)
+            case Connected(info):
+                self._connect(info)
+            case Lost(reason):
+                self.connected = False
+                self.outbox.health("device", False, f"no samples: {reason}", gap=True)
+                self.reporter.fault("device", reason)
+                self.intake.interrupt("no device")
+            case Gap(start, end, samples):
+                span = {"start": start, "end": end, "samples": samples}
+                self.outbox.health("device", False, str(arrival), gap=True, **span)
+            case _:
+                self.outbox.health("device", False, str(arrival))
+
+    def apply_results(self) -> None:
+        for job in self.intake.backlog.take_solved():
+            self.reporter.apply(job)
+            self._waited = 0.0
+
+    def advance(self, seconds: float) -> None:
+        """Real time has passed."""
+        waited = self._waited
+        self._waited = waited + seconds if self.intake.backlog else 0.0
+        if waited < LATE_SECONDS <= self._waited:
+            self.reporter.observe(None, invalid("no worker"))
+        self.reporter.advance(seconds)
+
+    def condition(self, part: str, trouble: str | None) -> None:
+        """A part that is in trouble has a fault, and a health message as that begins and ends."""
+        if trouble and part not in self._troubled:
+            self._troubled.add(part)
+            self.outbox.health(part, False, trouble)
+        elif not trouble and part in self._troubled:
+            self._troubled.remove(part)
+            self.outbox.health(part, True, f"the fault in the {part} is over")
+        self.reporter.fault(part, trouble)
+
+    def use(self, setup: Setup) -> None:
+        """A new model and limits. After an InputError the old ones still stand."""
+        try:
+            self.intake.use(setup.model)
+        except ValueError as error:
+            raise InputError(
+                f"{setup.config.model}: the baseline does not fit this model ({error}). "
+                "Restart in clean air to use it"
+            ) from error
+        self.reporter.use(setup)
+        self.setup = setup
+        self._warn_of_another_device()
+
+    def flush(self) -> None:
+        self.outbox.flush(self._save, self.reporter.alarms.standing)
+
+    def heartbeat(self) -> dict[str, Any]:
+        return {
+            "journal": self.outbox.journal.id,
+            "seq": self.outbox.journal.seq,
+            "state": self.reporter.alarms.state,
+            "alarms": self.reporter.alarms.alarms(),
+            "baseline": "verified" if self.intake.stream.verified else "unverified",
+            "masked": dict(self.reporter.masked),
+            "publish": self.setup.config.bus.publish,
+            "control": self.setup.config.bus.control,
+        }
+
+    def _save(self) -> bytes:
+        parts = self.intake.save() | self.reporter.save()
+        return SavedState.model_construct(saved_at=time.time(), **parts).to_bytes()
+
+    def _restore(self) -> None:
+        """The alarms outlive a baseline that has to be refused."""
+        saved, refusal = SavedState(), None
+        try:
+            if self._restored is not None:
+                saved = state_from_bytes(self._restored, self.setup.config.state_dir)
+            self.reporter = Reporter(self.setup, saved, self.outbox)
+        except ValueError:
+            saved, refusal = SavedState(), "it is damaged"
+            self.reporter = Reporter(self.setup, saved, self.outbox)
+        self._announce_start(saved.saved_at)
+        try:
+            self.intake = Intake(self.setup.model, saved)
+        except ValueError as error:
+            refusal = f"it does not fit the model ({error!s:.200})"
+        if refusal:
+            self._start_afresh(refusal)
+
+    def _announce_start(self, saved_at: float | None) -> None:
+        self.reporter.observe(None, invalid("starting"))
+        if saved_at is None:
+            self.outbox.health("daemon", True, "started")
+        else:
+            away = rough_duration(time.time() - saved_at)
+            text = f"started from the state of {away} ago; the air since then is not known"
+            self.outbox.health("daemon", True, text, gap=True, since=saved_at)
+        if copy := self.outbox.journal.damaged_copy:
+            text = (
+                f"the journal was damaged, with the alarms and the baseline. It is kept in {copy}"
+            )
+            self.outbox.health("journal", False, text, gap=True)
+            self.reporter.incident("state", text)
+
+    def _start_afresh(self, why: str) -> None:
+        kept = keep_refused(self._restored or b"", self.setup.config.state_dir)
+        text = f"the saved state is refused, as {why}. {kept}. The baseline is learned anew"
+        self.intake = Intake(self.setup.model, SavedState())
+        self.outbox.health("state", False, text)
+        self.reporter.incident("state", text)
+        self.reporter.forget_device("the saved state was refused")
+
+    def _connect(self, info: DeviceInfo) -> None:
+        first = self.intake.info is None
+        owner = self.intake.identity
+        self.intake.connect(info)  # first, so that a device that does not fit costs no state
+        if owner not in (None, info.identity):
+            self._start_afresh(f"it belongs to {owner}, and this device is {info.identity}")
+            self.intake.connect(info)
+        self.connected = True
+        self.outbox.health("device", True, str(Connected(info)))
+        self.reporter.fault("device", None)
+        if first:
+            self._warn_of_another_device()
+
+    def _warn_of_another_device(self) -> None:
+        calibrated, info = self.setup.model.device, self.intake.info
+        if self._live and info and calibrated not in (None, info.identity):
+            self.outbox.health(
+                "model",
+                False,
+                f"the model was calibrated on {calibrated}, and this device is {info.identity}. "
+                "Adapt it with a few exposures: see `enose calibrate --help`",
+            )

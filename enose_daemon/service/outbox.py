@@ -1,0 +1,109 @@
+"""Journal, then publish."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from enose_daemon.alarms.engine import Alert
+from enose_daemon.messages import Message, encode, envelope
+from enose_daemon.service.journal import Journal, JournalError
+
+SAVE_SECONDS = 300.0
+RETRY_SECONDS = 2.0
+
+
+@dataclass
+class Outage:
+    """What was published while the journal could not be written."""
+
+    cause: str
+    since: float
+    missed: int = 0
+    alerts: dict[str, Alert] = field(default_factory=dict)  # each alarm's newest
+
+
+class Outbox:
+    """Messages leave in the order they were given, the numbered ones once they are durable."""
+
+    def __init__(self, instrument: str, journal: Journal, send: Callable[[Message], None]) -> None:
+        self.journal = journal
+        self.outage: Outage | None = None
+        self._instrument, self._send = instrument, send
+        self._waiting: list[Message] = []
+        self._save_at = 0.0
+
+    def publish(self, topic: str, fields: Mapping[str, Any]) -> None:
+        message = self._message(topic, fields)
+        if self._waiting:
+            self._waiting.append(message)
+        else:
+            self._send(message)
+
+    def record(self, topic: str, fields: Mapping[str, Any]) -> None:
+        self._waiting.append(self._entry(topic, fields))
+
+    def alert(self, alerts: Iterable[Alert]) -> None:
+        for topic, fields in alerts:
+            self.record(topic, fields)
+
+    def health(self, part: str, ok: bool, text: str, **details: object) -> None:
+        self.record("health", {"part": part, "ok": ok, "text": text, **details})
+
+    def save_soon(self) -> None:
+        self._save_at = 0.0
+
+    def flush(self, state: Callable[[], bytes], standing: Callable[[], list[Alert]]) -> None:
+        """Write what waits in one transaction with the `state` that follows from it."""
+        now = time.monotonic()
+        if not self._waiting and now < self._save_at:
+            return
+        messages, self._waiting = self._waiting, []
+        try:
+            messages = self._write(self._after_outage(messages, standing), state())
+            self.outage, self._save_at = None, now + SAVE_SECONDS
+        except JournalError as error:
+            self._miss(messages, str(error))
+            self._save_at = now + RETRY_SECONDS
+        for message in messages:
+            self._send(message)
+
+    def _write(self, messages: list[Message], state: bytes) -> list[Message]:
+        numbered, entries = [], []
+        for message in messages:
+            if "seq" in message:
+                message = {**message, "seq": self.journal.seq + len(entries) + 1}
+                entries.append((message["topic"], encode(message)[1]))
+            numbered.append(message)
+        self.journal.append(entries, state)
+        return numbered
+
+    def _miss(self, messages: list[Message], cause: str) -> None:
+        self.outage = self.outage or Outage(cause, time.time())
+        for message in messages:
+            self.outage.missed += "seq" in message
+            if message["topic"].startswith("alert."):
+                self.outage.alerts[message["id"]] = message["topic"], message
+
+    def _after_outage(
+        self, messages: list[Message], standing: Callable[[], list[Alert]]
+    ) -> list[Message]:
+        """Put the gap first, and then each alarm that the journal may have wrong."""
+        if not (outage := self.outage):
+            return messages
+        text = f"the journal missed {outage.missed} messages, and is being written again"
+        gap = {"part": "journal", "ok": True, "text": text, "gap": True, "missed": outage.missed}
+        alerts = outage.alerts | {fields["id"]: (topic, fields) for topic, fields in standing()}
+        for message in messages:
+            alerts.pop(message.get("id", ""), None)
+        return [
+            self._entry("health", {**gap, "since": outage.since}),
+            *(self._entry(topic, {**fields, "repeat": True}) for topic, fields in alerts.values()),
+            *messages,
+        ]
+
+    def _entry(self, topic: str, fields: Mapping[str, Any]) -> Message:
+        return self._message(topic, {**fields, "journal": self.journal.id, "seq": None})
+
+    def _message(self, topic: str, fields: Mapping[str, Any]) -> Message:
+        return envelope(topic, self._instrument, time.time(), fields)

@@ -1,0 +1,104 @@
+"""An inference worker. It holds nothing that it cannot fetch again, so it may die at any time."""
+
+import logging
+import signal
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import zmq
+
+from enose_daemon.inference.solver import Solver
+from enose_daemon.service import work
+from enose_daemon.service.logs import Trouble
+from enose_daemon.types.data import unpack
+from enose_daemon.types.errors import InputError
+from enose_daemon.types.model import Model
+from enose_daemon.types.pattern import Pattern
+
+log = logging.getLogger(__name__)
+
+OFFERS_TO_A_SILENT_DAEMON = 10
+
+
+class Worker:
+    def __init__(self) -> None:
+        self.link = Trouble("the daemon")
+        self._model_hash = ""
+        self._model_data = b""
+        self._solver: Solver | None = None
+
+    def answer(self, message: dict[str, Any]) -> bytes | None:
+        match message["kind"]:
+            case "solve" if message["model"] != self._model_hash:
+                return work.encode("fetch", id=message["id"])
+            case "solve":
+                return self._solve(message["id"], message["patterns"])
+            case "model":
+                self._model_hash, self._model_data = message["model"], message["data"]
+                self._solver = None
+            case "welcome":
+                self.link.recovered()
+                log.info("working for the daemon")
+            case "refused":
+                raise InputError(f"the daemon refused this worker: {message['error']}")
+        return None
+
+    def _solve(self, request: int, patterns: list[dict[str, Any]]) -> bytes:
+        try:
+            if self._solver is None:
+                model = Model.model_validate(unpack(self._model_data))
+                self._solver = Solver(model.analytes, model.engine)
+            results = self._solver.solve([Pattern.model_validate(each) for each in patterns])
+        except Exception as error:  # the monitor reports it, and decides on another try
+            return work.encode("failed", id=request, error=f"{type(error).__name__}: {error}")
+        return work.encode("solved", id=request, results=[result.fields() for result in results])
+
+
+def serve(connect: Callable[[], zmq.Socket[bytes]], lifeline: int | None = None) -> None:
+    """Work for a daemon, across its restarts, until the file `lifeline` ends."""
+    worker = Worker()
+    while True:
+        with connect() as socket:
+            if not _work(worker, socket, lifeline):
+                return
+            endpoint = socket.getsockopt_string(zmq.LAST_ENDPOINT)
+            worker.link.failed(f"no answer from {endpoint}. Check the endpoint and the key")
+
+
+def _work(worker: Worker, socket: zmq.Socket[bytes], lifeline: int | None) -> bool:
+    """True when the daemon falls silent: one that lost power leaves a connection that looks open."""
+    sources: list[Any] = [socket] if lifeline is None else [socket, lifeline]
+    reply: bytes | None = work.encode("ready")
+    unanswered = 0
+    while unanswered < OFFERS_TO_A_SILENT_DAEMON:
+        if reply and socket.poll(0, zmq.POLLOUT):
+            socket.send(reply)
+        ready, _, ended = zmq.select(sources, [], sources, work.READY_SECONDS)
+        if lifeline in ready + ended:
+            return False
+        if ready:
+            reply, unanswered = worker.answer(work.decode(socket.recv())), 0
+        else:
+            reply, unanswered = work.encode("ready"), unanswered + 1
+    return True
+
+
+def _serve_parent() -> None:
+    """As the monitor's child: stdin gives the endpoint and a secret name, and ends with it."""
+    for number in signal.SIGINT, signal.SIGHUP:  # a terminal sends these to the whole group
+        signal.signal(number, signal.SIG_IGN)
+    endpoint, _, name = sys.stdin.readline().strip().partition(" ")
+
+    def connect() -> zmq.Socket[bytes]:
+        socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
+        socket.linger, socket.routing_id = 0, name.encode()
+        socket.connect(endpoint)
+        return socket
+
+    if name:
+        serve(connect, lifeline=sys.stdin.fileno())
+
+
+if __name__ == "__main__":
+    _serve_parent()
