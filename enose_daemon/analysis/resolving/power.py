@@ -23,7 +23,7 @@ def resolving_power(space: SensorSpace, dimensions: int) -> float:
 
 
 def uneven_resolving_power(space: SensorSpace, dimensions: int) -> float:
-    """The hull is cut into simplices, and each is divided by the noise that was measured near it."""
+    """The hull is cut into simplices, each divided by the noise that was measured near it."""
     pooled, space = resolving_power(space, dimensions), space.reduced(dimensions)
     if not pooled:
         return 0.0

@@ -31,7 +31,7 @@ def find_sources(
     fica = fica or Fica()
     responses = np.where(np.isfinite(responses), responses, np.nan)
     signal = responses - fica.clean_air
-    live = np.nan_to_num(signal).any(axis=0)
+    live = np.count_nonzero(np.nan_to_num(signal), axis=0) > 0
     _check(signal[:, live], count)
     scale = np.sqrt(np.nanmean(signal[:, live] ** 2, axis=0))
     scaled = signal[:, live] / scale

@@ -1,0 +1,1 @@
+"""The central experiment of each of the five papers, on our simulator."""
