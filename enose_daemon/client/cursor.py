@@ -29,14 +29,16 @@ class Cursor:
         before = seq if is_heartbeat else seq - 1
         if self.seq is None:
             self.seq, self._first_heard, self.behind = max(0, before - _LOOK_BACK), before, True
-        same_journal = message.get("journal", self.journal) == self.journal
-        # A heartbeat with a lower number is stale, or the journal has shrunk: ask which.
-        if not same_journal or before > self.seq or (is_heartbeat and before < self.seq):
+        self.journal = self.journal or message.get("journal")
+        if message.get("journal", self.journal) != self.journal:
             self.behind = True
-        if self.behind or before != self.seq:
-            return is_heartbeat and before >= self.seq
-        self.seq = seq
-        return True
+        elif before == self.seq:
+            self.seq, self.behind = seq, False
+            return True
+        # A heartbeat with a lower number is stale, or the journal has shrunk: ask which.
+        elif before > self.seq or is_heartbeat:
+            self.behind = True
+        return False
 
     def take(self, page: dict[str, Any]) -> list[Message | Notice]:
         """What to deliver from the reply to `since`."""

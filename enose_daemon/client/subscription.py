@@ -62,6 +62,11 @@ class Subscription:
     def close(self) -> None:
         self._socket.close()
 
+    @property
+    def has_more(self) -> bool:
+        """Whether messages that were fetched are still to be received."""
+        return bool(self._due)
+
     def receive(self, timeout: float = math.inf) -> Message | None:
         """The next message, or None if there is none in about `timeout` seconds."""
         deadline = time.monotonic() + timeout
@@ -91,7 +96,7 @@ class Subscription:
         admitted = self._cursor.admits(message)
         if self._cursor.behind and time.monotonic() >= self._ask_at:
             self._catch_up()  # first, so that a heartbeat follows the messages that it counts
-            admitted = self._cursor.admits(message)
+            admitted = admitted or self._cursor.admits(message)
         if not self._cursor.behind:
             self._hear()
         if admitted:

@@ -1,6 +1,7 @@
 """Messages as one line each, for the log and for people who watch."""
 
 import logging
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,6 +17,10 @@ _NOTABLE_CHANGE = 0.25
 def printable(text: str) -> str:
     """Names come from users' files: none may start a line or steer a terminal."""
     return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
+def local_time(message: Message) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(message["time"]))
 
 
 def number(value: float) -> str:
@@ -36,8 +41,8 @@ def describe_unknown(result: Fields) -> str:
     times = result.get("times_seen") or 0
     details = [
         result.get("source"),
-        times > 1 and f"seen {times} times",
-        result.get("nearest") and f"most like {result['nearest']}",
+        f"seen {times} times" if times > 1 else None,
+        f"most like {result['nearest']}" if "nearest" in result else None,
         result.get("reason"),
     ]
     told = ", ".join(filter(None, details))
@@ -80,7 +85,7 @@ def describe(message: Message) -> str:
         case "heartbeat":
             text = f"state: {message['state']}"
         case topic:
-            text = message.get("text", topic)
+            text = str(message.get("text", topic))
     return printable(text)
 
 

@@ -1,0 +1,75 @@
+"""`enose watch`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+from cyclopts.validators import Number
+
+from enose_daemon.cli.target import JsonFlag, KeyFile, Target, address_of
+from enose_daemon.client import Subscription
+from enose_daemon.client.subscription import PATIENCE
+from enose_daemon.messages import Message
+from enose_daemon.service.logs import setup_logs
+from enose_daemon.service.wording import News, describe, local_time, printable
+from enose_daemon.types.errors import InputError
+from enose_daemon.views.bookmark import Bookmark
+from enose_daemon.views.notifier import Notifier
+
+
+def watch(
+    config: Target,
+    *,
+    as_json: JsonFlag = False,
+    since: Annotated[int | None, Parameter(validator=Number(gte=0, lt=2**63))] = None,
+    everything: Annotated[bool, Parameter(name="--all", negative="")] = False,
+    command: Annotated[str | None, Parameter(name="--exec")] = None,
+    bookmark: Path | None = None,
+    patience: Annotated[float, Parameter(validator=Number(gte=2))] = PATIENCE,
+    key: KeyFile = None,
+) -> None:
+    """Follow readings, events and alarms: a live view in a terminal, and lines otherwise.
+
+    Parameters
+    ----------
+    since
+        Print the journaled messages after this number, and then each new one.
+    everything
+        Print every reading and heartbeat too.
+    command
+        A shell command to run for each alarm change, and when the daemon falls silent. It gets
+        the message as JSON on stdin.
+    bookmark
+        A file that keeps the place in the journal, so that a restart misses nothing.
+    patience
+        Seconds without word from the daemon that count as silence.
+    """
+    address = address_of(config, key)
+    if sys.stdout.isatty() and since is None and not (as_json or everything or command or bookmark):
+        from enose_daemon.views.terminal import show_live
+
+        show_live(address)
+        return
+    if command is not None and not command.strip():
+        raise InputError("--exec: the command is empty, so nobody would be told")
+
+    setup_logs()
+    hidden = () if everything else ("heartbeat",) if since is None else ("heartbeat", "reading")
+    mark = Bookmark(bookmark) if bookmark else None
+    journal, since = (mark.journal, mark.seq) if mark and mark.seq is not None else (None, since)
+    notifier = Notifier(command, resuming=since is not None) if command else None
+    news = News()
+    with Subscription(address, since, journal=journal, patience=patience) as messages:
+        for message in messages:
+            if message["topic"] not in hidden and (as_json or everything or news.holds(message)):
+                print(json.dumps(message) if as_json else _line(message), flush=True)
+            if notifier:
+                notifier.take(message)
+            if mark:
+                mark.move_to(message)
+
+
+def _line(message: Message) -> str:
+    return f"{local_time(message)} {printable(message['instrument'])}: {describe(message)}"

@@ -1,0 +1,93 @@
+"""The live terminal view. Users' text goes in as `Text`, never as markup."""
+
+import logging
+import time
+
+from rich.console import Group, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from enose_daemon.client import Address
+from enose_daemon.service.wording import (
+    describe,
+    describe_alarm,
+    describe_result,
+    level_of,
+    local_time,
+    printable,
+)
+from enose_daemon.views.cautions import cautions
+from enose_daemon.views.picture import Picture, follow
+
+_BANNERS = {"watching": "black on green", "alarm": "white on red", "silent": "white on magenta"}
+_ALARM_STYLES = {"active": "bold red", "acknowledged": "red", "recovered": "yellow"}
+_FRAME = 0.2
+
+
+def show_live(address: Address) -> None:
+    with Live(screen=True, auto_refresh=False) as screen:
+        drawn_at = 0.0
+        for picture in follow(address):
+            if time.monotonic() - drawn_at >= _FRAME:
+                screen.update(draw(picture), refresh=True)
+                drawn_at = time.monotonic()
+
+
+def draw(picture: Picture) -> RenderableType:
+    """The most urgent first, since a short screen cuts off the end."""
+    banner = Text.assemble(
+        _text(f" {picture.name}: {picture.state.upper()} ", _BANNERS.get(picture.state, "reverse")),
+        _text(f" {describe_result(picture.reading.fields())}", "bold"),
+    )
+    notes = [_text(note, "yellow") for note in cautions(picture.status)]
+    sections = [[banner], _alarms(picture), _analytes(picture), [*_channels(picture), *notes]]
+    spaced = [part for section in sections if section for part in (*section, Text())]
+    return Group(*spaced, *_recent(picture))
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def _alarms(picture: Picture) -> list[RenderableType]:
+    return [
+        _text(
+            f"{alarm['state']:<13}{alarm['severity']:<9}{alarm['id']}: {describe_alarm(alarm)}",
+            _ALARM_STYLES.get(alarm["state"], "dim"),
+        )
+        for alarm in picture.status.get("alarms", ())
+    ]
+
+
+def _analytes(picture: Picture) -> list[RenderableType]:
+    table = Table("analyte", "now", "90 % interval", "of its range", "limits", box=None)
+    for row in picture.rows():
+        share = (row.amount or 0) / (row.high or 1)
+        table.add_row(
+            _text(row.name),
+            _text(row.now, "bold red" if row.alarming else "bold" if row.found else "dim"),
+            row.interval,
+            ProgressBar(1, share, 20, complete_style="blue", finished_style="red") if share else "",
+            row.limits_text,
+        )
+    return [table] if table.rows else []
+
+
+def _channels(picture: Picture) -> list[RenderableType]:
+    if picture.silent or not (count := len(picture.status.get("channels", ()))):
+        return []
+    masked = picture.status["masked"]
+    faults = [_text(f"  {channel}: {fault}", "yellow") for channel, fault in masked.items()]
+    return [_text(f"{count - len(masked)} of {count} channels in use"), *faults]
+
+
+def _recent(picture: Picture) -> list[RenderableType]:
+    return [
+        _text(
+            f"{local_time(message)}  {describe(message)}",
+            "yellow" if level_of(message) > logging.INFO else "dim",
+        )
+        for message in reversed(picture.recent)
+    ]
