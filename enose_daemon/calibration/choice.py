@@ -8,7 +8,8 @@ import numpy as np
 from enose_daemon.calibration.candidate import Candidate
 from enose_daemon.calibration.discriminant.recipes import discriminant_candidates
 from enose_daemon.calibration.folds import describe_folds, folds
-from enose_daemon.calibration.forward.fit import detection_limits, fit_forward
+from enose_daemon.calibration.forward.fit import fit_forward
+from enose_daemon.calibration.forward.limits import detection_limits
 from enose_daemon.calibration.projection_candidates import projection_candidates
 from enose_daemon.calibration.scoring import score
 from enose_daemon.calibration.sniffs.candidates import sniff_candidates
