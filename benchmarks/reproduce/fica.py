@@ -10,7 +10,7 @@ from benchmarks.row import Row
 from enose_daemon.calibration.separation.fica import Fica, fingerprint_transform
 from enose_daemon.calibration.separation.matching import THRESHOLD
 from enose_daemon.calibration.separation.sources import find_sources
-from enose_daemon.types.data import Floats
+from enose_daemon.types.data import Bools, Floats
 from enose_sim import FilmArray
 
 GASES, TYPES, MIXTURES, REPEATS = 3, 4, 4, 15
@@ -64,7 +64,7 @@ def _presentations(array: FilmArray, tops: Floats, decibels: float) -> Floats:
 
 def _unlabelled_events() -> Iterator[Row]:
     """What a monitor meets: 100 events of one to three gases, on 16 films that scatter by 20 %."""
-    plain, refined, counted = [], [], []
+    plain, refined, counted = list[Bools](), list[Bools](), list[bool]()
     for seed in range(10):
         array, rng = FilmArray(16, GASES, seed=seed, scatter=0.2), np.random.default_rng(seed)
         present = (rng.integers(1, 2**GASES, (100, 1)) >> np.arange(GASES)) & 1

@@ -1,0 +1,99 @@
+"""`enose record`."""
+
+import math
+import shlex
+import signal
+from contextlib import closing
+from pathlib import Path
+from threading import Event
+from typing import Annotated
+
+from cyclopts import Parameter
+from cyclopts.validators import Number
+
+from enose_daemon.service.bench.guides import Plan, Prompts, describe
+from enose_daemon.service.bench.notebook import Notebook
+from enose_daemon.service.bench.run import BenchRun, Valves
+from enose_daemon.service.config import load_config
+from enose_daemon.service.device import make_driver
+from enose_daemon.service.wording import printable
+from enose_daemon.types.errors import InputError
+from enose_daemon.views.bench import Keyboard, bench_screen
+from enose_drivers.connection import Connection
+
+Seconds = Annotated[float, Parameter(validator=Number(gt=0))]
+
+
+def record(
+    config: Path,
+    *,
+    output: Annotated[Path, Parameter(alias="-o")],
+    plan: Path | None = None,
+    exposures: Path | None = None,
+    seconds: Annotated[Seconds, Parameter(show_default=False)] = math.inf,
+    valves: Valves = "switch",
+    purge: Seconds = 60.0,
+) -> None:
+    """Record a guided bench run, and write its exposure log.
+
+    Type each gas as it goes on (`ammonia 50 ppm`), and press Enter as it goes off. `drop` forgets
+    the latest exposure, and `q` or Ctrl-C ends the run with both files whole.
+
+    Parameters
+    ----------
+    config
+        The instrument's config. Its model need not exist yet.
+    output
+        The recording: a .csv file, or .mcap for a fast device.
+    plan
+        Follow this exposure log, whose times are seconds after the first sample.
+    exposures
+        The log to write. By default NAME-exposures.csv, beside the recording.
+    seconds
+        Stop after this long, by the device's clock.
+    valves
+        For a device that has valves. `switch` gives reference air between exposures. `sniff` adds
+        a purge and records each stage, for a model of whole sniffs. `off` leaves them alone.
+    purge
+        Seconds of purge after each exposure, with `--valves sniff`.
+    """
+    connection = Connection(make_driver(load_config(config), config))
+    notebook = Notebook(output, exposures or output.parent / f"{output.stem}-exposures.csv")
+    run = BenchRun(connection, notebook, Plan(plan) if plan else Prompts(), valves, purge)
+    with closing(run):
+        _follow(run, seconds)
+    if not notebook.samples:
+        raise InputError("nothing was recorded: the run ended before the first sample")
+    count = len({row.start for row in run.exposures()})
+    print(f"{output}: {notebook.samples} samples over {run.now:.0f} s")
+    print(f"{notebook.log}: {count} exposures")
+    if count:
+        files = shlex.join([str(output), "--exposures", str(notebook.log)])
+        print(f"Next: enose calibrate {files} -o MODEL")
+
+
+def _follow(run: BenchRun, seconds: float) -> None:
+    stop, guide, told = Event(), run.guide, ""
+    for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+        signal.signal(number, lambda *_: stop.set())
+    keyboard = Keyboard() if isinstance(guide, Prompts) else None
+    with bench_screen(run, keyboard) as console:
+        while not (stop.is_set() or run.exhausted or guide.finished(run.now) or run.now >= seconds):
+            news = run.step()
+            if keyboard and isinstance(guide, Prompts) and run.notebook.samples:
+                news += _obey(keyboard, guide, run.now)
+            state = f"{describe(guide.present(run.now))}. {guide.instruction(run.now)}"
+            if run.notebook.samples and state != told:
+                news.append(told := state)
+            for line in news:
+                console.print(printable(f"{run.now:7.0f} s  {line}"))
+
+
+def _obey(keyboard: Keyboard, prompts: Prompts, now: float) -> list[str]:
+    complaints = []
+    for line in keyboard.lines():
+        try:
+            prompts.enter(line, now)
+        except InputError as error:
+            complaints.append(f"Not logged. {error}")
+    return complaints

@@ -1,0 +1,1 @@
+"""A guided bench run: a recording, and the log of what was in the air."""

@@ -1,0 +1,100 @@
+"""Moves samples from the device to the notebook, and the valves with the exposures."""
+
+import time
+from dataclasses import replace
+from typing import Literal
+
+from enose_daemon.service.bench.guides import Guide
+from enose_daemon.service.bench.notebook import Notebook
+from enose_daemon.types.data import Floats
+from enose_daemon.types.errors import InputError
+from enose_daemon.types.exposure import Exposure
+from enose_drivers.block import Block, Stage
+from enose_drivers.connection import Connection
+from enose_drivers.contract import EndOfSamples
+from enose_drivers.notices import Connected, Lost
+
+Valves = Literal["switch", "sniff", "off"]
+
+SAVE_SECONDS = 1.0
+
+
+class BenchRun:
+    def __init__(
+        self, connection: Connection, notebook: Notebook, guide: Guide, valves: Valves, purge: float
+    ) -> None:
+        self.connection, self.notebook, self.guide = connection, notebook, guide
+        self.now = 0.0  # seconds since the first sample, by the device's clock
+        self.latest: Floats | None = None
+        self.clean: Floats | None = None  # the last sample before the latest exposure
+        self.trouble: str | None = None
+        self.exhausted = False
+        self._valves, self._purge = valves, purge
+        self._has_valves = False
+        self._stage: Stage | None = None
+        self._origin = self._save_at = 0.0
+        self._purge_until = -1.0
+
+    def step(self) -> list[str]:
+        """Take what the device has sent, and return what the user should hear of it."""
+        news = []
+        try:
+            items = self.connection.poll()
+        except EndOfSamples:
+            self.exhausted, items = True, []
+        for item in items:
+            if isinstance(item, Block):
+                self._take(item)
+                continue
+            if isinstance(item, Lost) and not self.notebook.samples:
+                raise InputError(f"nothing was recorded: {item}")
+            if isinstance(item, Lost | Connected):
+                self.trouble = str(item) if isinstance(item, Lost) else None
+            news.append(str(item))
+        if time.monotonic() >= self._save_at:
+            self._save_at = time.monotonic() + SAVE_SECONDS
+            self.notebook.save(self.exposures())
+        return news
+
+    def exposures(self) -> list[Exposure]:
+        """On the recording's clock."""
+
+        def placed(offset: float | None) -> float:
+            return round(self._origin + (offset or 0.0), 6)
+
+        rows = self.guide.exposures(self.now)
+        return [replace(row, start=placed(row.start), end=placed(row.end)) for row in rows]
+
+    def close(self) -> None:
+        """Leaves the sensors in reference air."""
+        if self._has_valves:
+            self.connection.set_stage(Stage.REFERENCE)
+        self.connection.close()
+        try:
+            self.notebook.save(self.exposures())
+        finally:
+            self.notebook.close()
+
+    def _take(self, block: Block) -> None:
+        assert self.connection.info
+        if not self.notebook.samples:
+            self._origin, self.clean = float(block.times[0]), block.values[0]
+        self.now, self.latest = float(block.times[-1]) - self._origin, block.values[-1]
+        self._follow_the_guide()
+        if self._has_valves and self._valves == "switch":
+            # Reference air stands for clean air here, and the log says when.
+            block = replace(block, stages=None)
+        self.notebook.add(block, self.connection.info)
+
+    def _follow_the_guide(self) -> None:
+        stage = Stage.PURGE if self.now < self._purge_until else Stage.REFERENCE
+        if self.guide.present(self.now):
+            stage = Stage.SAMPLE
+            self._purge_until = self.now + (self._purge if self._valves == "sniff" else 0.0)
+        if stage == self._stage:
+            return
+        self._stage = stage
+        if stage == Stage.SAMPLE:
+            self.clean = self.latest
+        if self._valves != "off":
+            self._has_valves |= self.connection.set_stage(stage)
