@@ -17,6 +17,7 @@ from enose_daemon.types.data import Floats
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.forward import Curve, ForwardEngine
 
+_LEAST_NOVELTY_LIMIT = 6.0
 _PER_CHANNEL = ("fingerprints", "scatter", "errors", "floor", "ambient")
 
 
@@ -76,7 +77,7 @@ def blank_engine(amounts: Floats, channels: int) -> ForwardEngine:
         floor=np.full(channels, 0.2),
         ambient=np.zeros((0, channels)),
         tail=8.0,
-        novelty_limit=0.0,
+        novelty_limit=_LEAST_NOVELTY_LIMIT,
     )
 
 

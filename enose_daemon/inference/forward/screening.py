@@ -23,7 +23,7 @@ def shortlist(library: Library, batch: Batch) -> tuple[Ints, Floats]:
     rows = np.arange(patterns)[:, None]
     slopes, blur = library.slopes[:-1], library.blur[:-1]
     # Each gas's range, as a multiple of its column.
-    least = np.exp(slopes * (2 * library.centres[:-1] - blur - anchors))[:, None]
+    least = np.exp(slopes * (library.lowest[:-1] - blur - anchors))[:, None]
     width = np.log(library.widths[:-1] * slopes / np.sqrt(2 * np.pi))
     gram, member = gram[:, None], np.zeros((patterns, 1, count))
     fit = np.zeros((patterns, 1))
@@ -77,7 +77,7 @@ def _gram(library: Library, batch: Batch) -> tuple[Floats, Floats]:
     weighted = columns * weights
     alone = (weighted @ responses[..., None])[..., 0] / ((weighted * columns).sum(axis=2) + 1e-12)
     anchors = np.log(np.maximum(alone, 1e-12)) / library.slopes[:-1]
-    anchors = anchors.clip(2 * library.centres[:-1], 1)
+    anchors = anchors.clip(library.lowest[:-1], 1)
     heights = height_and_slope(library.engine.curve, anchors[..., None], library.bends[:-1])[0]
     ambient = np.broadcast_to(library.ambient, (len(responses), *library.ambient.shape))
     stack = np.concatenate([columns * heights, responses[:, None], ambient], axis=1)

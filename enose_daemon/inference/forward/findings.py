@@ -1,0 +1,30 @@
+"""A fitted level as an amount with its 90 % interval."""
+
+import math
+
+from enose_daemon.inference.forward.library import Library
+from enose_daemon.types.analyte import Analyte
+from enose_daemon.types.result import Finding
+
+_Z_90 = 1.645
+_WIDEST = 5.0
+
+
+def finding(library: Library, analyte: Analyte, gas: int, level: float, variance: float) -> Finding:
+    """`variance` is the fit's. No fit can see the gain that all channels share, so it is added."""
+    if analyte.unit is None:
+        return Finding(name=analyte.name)
+    engine = library.engine
+    variance += (engine.gain_spread[gas] / library.slope_at(gas, level)) ** 2
+    # The curve's own height and bend were learned from exposures as noisy as this one.
+    variance *= 1 + 2 / (engine.exposures[gas] + 1)
+    reach = min(_Z_90 * math.sqrt(variance), _WIDEST)
+    amount = engine.tops[gas] * math.exp(level)
+    return Finding(
+        name=analyte.name,
+        concentration=amount,
+        unit=analyte.unit,
+        low=amount * math.exp(-reach),
+        high=amount * math.exp(reach),
+        over_range=bool(level > library.blur[gas]) or None,
+    )
