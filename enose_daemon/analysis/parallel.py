@@ -31,7 +31,9 @@ def _dask(address: str) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise InputError("a cluster needs Dask: pip install 'enose[cluster]'") from error
+        raise InputError(
+            'a cluster needs Dask: in the checkout, pip install ".[cluster]"'
+        ) from error
     try:
         client = Client(address, timeout=CONNECT_SECONDS)
     except (OSError, ValueError) as error:

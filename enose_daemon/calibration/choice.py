@@ -42,7 +42,7 @@ def candidates_for(examples: Examples, engine: EngineKind | None = None) -> list
     candidates = sniff_candidates(examples) if sniffs else discriminant_candidates(examples)
     measured = all(analyte.unit is not None for analyte in examples.analytes)
     if examples.kind == "steady" and (not measured or len(examples.channels) > len(examples)):
-        candidates += projection_candidates()
+        candidates = projection_candidates() + candidates
     if engine is None and measured and examples.kind != "tracking":
         return [FORWARD, *candidates]
     return candidates

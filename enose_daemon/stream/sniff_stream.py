@@ -17,7 +17,7 @@ from enose_drivers.block import Block, Stage
 PATIENCE = 3.0  # usual cycles that a reading holds for, and that one sniff may take
 LONGEST_GAP = 0.5  # of the usual exposure
 
-NO_SNIFF_YET = invalid("waiting for a whole sniff")
+NO_SNIFF_YET = invalid("warm-up: waiting for a whole sniff")
 NOT_CYCLING = invalid("the device does not cycle through reference air, sample and purge")
 
 

@@ -22,7 +22,8 @@ from enose_daemon.types.discriminant import Step
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.sniff import PURGE, STABILISE
 
-SHRINKAGE = 0.03
+VIEW_SHRINKAGE = 0.03
+SECTION_SHRINKAGE = 0.3  # sections have more features, and one may hold only noise
 KEPT_PERCENT = 50
 
 
@@ -31,11 +32,14 @@ def sniff_candidates(examples: Examples) -> list[Candidate]:
     stabilised, purged = (
         bool(np.nan_to_num(examples.histories[:, stage]).any()) for stage in (STABILISE, PURGE)
     )
-    lda = make_pipeline(StandardScaler(), ShrinkageLDA(shrinkage=SHRINKAGE))
-    members = [make_pipeline(Fixed(view), lda, KernelScores()) for view in views(purged).values()]
+    members = [
+        make_pipeline(Fixed(view), _lda(VIEW_SHRINKAGE), KernelScores())
+        for view in views(purged).values()
+    ]
+    parts = sections(stabilised, purged)
     classifiers = {
         "committee of views": Committee(members),
-        "combined features": combined_features(sections(stabilised, purged), lda),
+        "combined features": combined_features(parts, _lda(SECTION_SHRINKAGE)),
     }
     return [Candidate(name, Recipe(each, history=True).fit) for name, each in classifiers.items()]
 
@@ -47,3 +51,7 @@ def combined_features(parts: Sequence[Step], extractor: Any) -> Pipeline:
         SelectPercentile(relieff, percentile=KEPT_PERCENT),
         KNeighborsClassifier(1),
     )
+
+
+def _lda(shrinkage: float) -> Pipeline:
+    return make_pipeline(StandardScaler(), ShrinkageLDA(shrinkage=shrinkage))

@@ -99,7 +99,9 @@ def _read(recording: Recording, first: Recording) -> list[Sniff]:
             f"{recording.path}: a sniff needs two samples or more of the sampled air, at "
             "different times. Record it again, or leave it out"
         )
-    return sniffs
+    # A recording of many cycles may begin or end in the middle of one.
+    stages = max(len(sniff.traces) for sniff in sniffs)
+    return [sniff for sniff in sniffs if len(sniff.traces) == stages]
 
 
 def _pattern(sniff: Sniff, settings: SniffSettings, path: Path) -> Pattern:

@@ -1,0 +1,115 @@
+"""A comparison of methods, as pictures."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from enose_daemon.analysis.compare import Standing
+from enose_daemon.analysis.compare_projections import Planes
+from enose_daemon.files.atomic import replacing
+from enose_daemon.files.errors import explaining
+
+MOST_CLASSES = 60  # more cannot be read in a legend or along an axis
+ACCURACY = "share of held-out examples right"
+MARKERS = "os^DvP"
+STYLE = {
+    "text.parse_math": False,  # an analyte's name stays text
+    "figure.constrained_layout.use": True,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
+
+
+def write_plots(folder: Path, standings: Sequence[Standing], planes: Planes) -> list[Path]:
+    # A name in a script that the font lacks is drawn as boxes, which is warning enough.
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")
+        figures = {
+            "accuracy": _accuracy(standings),
+            "confusion": _confusion(standings[0]),
+            "noise": _curves(
+                {each.method: each.noise for each in standings},
+                "noise added, in each channel's standard deviations",
+            ),
+            "learning": _curves(
+                {each.method: each.learning for each in standings}, "share of training groups used"
+            ),
+            "projections": _projections(planes),
+        }
+        paths = [folder / f"{name}.png" for name in figures]
+        for path, figure in zip(paths, figures.values(), strict=True):
+            with explaining(path, "write"), replacing(path) as file:
+                figure.savefig(file, format="png", dpi=120)
+    return paths
+
+
+def _accuracy(standings: Sequence[Standing]) -> Figure:
+    figure = Figure((8, 1.2 + 0.4 * len(standings)))
+    axes = figure.subplots()
+    for row, each in enumerate(standings):
+        axes.plot(each.splits, [row] * len(each.splits), "|", color="0.6", markersize=12)
+        axes.errorbar(each.scores.accuracy, row, xerr=each.spread, fmt="o", color="C0")
+    axes.set_yticks(range(len(standings)), [each.method for each in standings])
+    axes.set(xlabel=ACCURACY, xlim=(-0.02, 1.02), ylim=(len(standings) - 0.5, -0.5))
+    axes.set_title("Mean, standard deviation, and each split")
+    return figure
+
+
+def _confusion(standing: Standing) -> Figure:
+    cells = standing.scores.confusion
+    truths = sorted(list(dict.fromkeys(cell.truth for cell in cells))[:MOST_CLASSES])
+    cells = tuple(cell for cell in cells if cell.truth in truths)
+    found = list(dict.fromkeys([*truths, *(cell.found for cell in cells)]))
+    counts = np.zeros((len(truths), len(found)))
+    for cell in cells:
+        counts[truths.index(cell.truth), found.index(cell.found)] = cell.count
+    shares = (counts / counts.sum(axis=1, keepdims=True))[:, : MOST_CLASSES + 10]
+    found = found[: shares.shape[1]]
+    figure = Figure((5.5 + 0.17 * len(found), 4 + 0.17 * len(truths)))
+    axes = figure.subplots()
+    figure.colorbar(axes.imshow(shares, cmap="Blues", vmin=0, vmax=1), label="share of the row")
+    axes.set_xticks(range(len(found)), map(_short, found), rotation=90)
+    axes.set_yticks(range(len(truths)), map(_short, truths))
+    axes.set(title=standing.method, xlabel="found", ylabel="truth")
+    return figure
+
+
+def _curves(curves: dict[str, dict[float, float]], label: str) -> Figure:
+    figure = Figure((9, 5))
+    axes = figure.subplots()
+    for number, (method, curve) in enumerate(curves.items()):
+        marker = MARKERS[number % len(MARKERS)]
+        axes.plot(list(curve), list(curve.values()), marker=marker, label=method)
+    axes.set(xlabel=label, ylabel=ACCURACY, ylim=(-0.02, 1.02))
+    figure.legend(loc="outside right upper", frameon=False)
+    return figure
+
+
+def _projections(planes: Planes) -> Figure:
+    shown = np.sort(np.argsort(-np.bincount(planes.labels), kind="stable")[:MOST_CLASSES])
+    columns = 1 + len(shown) // 31
+    figure = Figure((12 + 2 * columns, 8))
+    figure.suptitle("Hollow points were fitted; solid ones were held out")
+    keys = [
+        Line2D([], [], color=f"C{n % 10}", marker=MARKERS[n // 10], linestyle="")
+        for n in range(len(shown))
+    ]
+    for place, (method, points) in enumerate(planes.points.items(), 1):
+        axes = figure.add_subplot(2, 3, place, title=method, xticks=[], yticks=[])
+        for label, key in zip(shown, keys, strict=True):
+            for held_out, fill in ((False, "none"), (True, "full")):
+                chosen = points[(planes.labels == label) & (planes.held_out == held_out)]
+                style = {"color": key.get_color(), "marker": key.get_marker(), "fillstyle": fill}
+                axes.plot(*chosen.T, linestyle="", **style)
+    names = [_short(planes.classes[label]) for label in shown]
+    figure.legend(keys, names, loc="outside right upper", ncols=columns, frameon=False)
+    return figure
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= 28 else f"{name[:25]}..."
