@@ -9,6 +9,7 @@ import numpy as np
 from enose_daemon.files.columns import Column, column_for, common_unit, with_role
 from enose_daemon.files.failed_reads import channel_values
 from enose_daemon.files.formats import open_table
+from enose_daemon.files.labels import label_key
 from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions, Role
 from enose_daemon.files.roles import assign_roles
 from enose_daemon.files.table import Rows, refuse
@@ -56,10 +57,14 @@ class PatternTable:
         return common_unit([c for c in with_role(self.columns, "channel") if c.unit not in PPM_IN])
 
     def patterns(self, model: Model) -> list[Pattern]:
-        responses = self.responses[:, model.columns_in(self.channels, self.unit, self.path)]
-        off_scale = np.isinf(responses)
-        rows = zip(np.where(off_scale, np.nan, responses), off_scale.any(axis=1), strict=True)
-        return [Pattern(response=response, off_scale=bool(off)) for response, off in rows]
+        columns = model.columns_in(self.channels, self.unit, self.path)
+        return patterns_of(self.responses[:, columns])
+
+    def amounts_of(self, analytes: Sequence[Analyte]) -> Floats:
+        """A column for each of `analytes`, with 0 for those that the table does not mention."""
+        places = {label_key(analyte.name): place for place, analyte in enumerate(self.analytes)}
+        padded = np.column_stack([self.amounts, np.zeros(len(self))])
+        return padded[:, [places.get(label_key(analyte.name), -1) for analyte in analytes]]
 
     def examples(self) -> Examples:
         if not self.analytes:
@@ -103,6 +108,12 @@ def read_pattern_table(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS)
     return PatternTable(
         table.path, columns, responses, analytes, amounts, rows.lines, ids, groups, ages
     )
+
+
+def patterns_of(responses: Floats) -> list[Pattern]:
+    off_scale = np.isinf(responses)
+    rows = zip(np.where(off_scale, np.nan, responses), off_scale.any(axis=1), strict=True)
+    return [Pattern(response=response, off_scale=bool(off)) for response, off in rows]
 
 
 def with_ranges(analytes: Sequence[Analyte], amounts: Floats) -> tuple[Analyte, ...]:

@@ -55,9 +55,23 @@ class Recording(ABC):
         assert self._span is not None
         return self._span
 
+    def select(self, places: Sequence[int]) -> "Recording":
+        """These channels only, in this order."""
+        return self if list(places) == list(range(len(self.channels))) else _Selected(self, places)
+
     @abstractmethod
     def _blocks(self, notes: list[str]) -> Iterator[tuple[Block, float]]:
         """Each block, with the share of the file read so far. Adds what the user should know."""
+
+
+class _Selected(Recording):
+    def __init__(self, whole: Recording, places: Sequence[int]) -> None:
+        self.path, self.unit, self.device = whole.path, whole.unit, whole.device
+        self.channels = tuple(whole.channels[place] for place in places)
+        self.columns, self._whole, self._places = whole.columns, whole, places
+
+    def _blocks(self, notes: list[str]) -> Iterator[tuple[Block, float]]:
+        return ((block.select(self._places), share) for block, share in self._whole._blocks(notes))
 
 
 class ArrayRecording(Recording):

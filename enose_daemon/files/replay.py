@@ -26,6 +26,7 @@ class ReplayDriver(Driver[ReplaySettings]):
     """A bad file raises InputError, since opening it again would not help."""
 
     Settings = ReplaySettings
+    live = False
 
     def __init__(self, settings: ReplaySettings) -> None:
         super().__init__(settings)

@@ -27,7 +27,7 @@ def assign_roles(table: Table, usable: Collection[Role]) -> list[Column]:
         guessed = _tell_amounts_from_channels(guessed)
     columns = [_as_told(column, options) for column in guessed]
     told = {c.place for c in guessed if setting_for(options.roles, c.place, c.name)}
-    firsts = {c.role: c for c in sorted(reversed(columns), key=lambda c: c.place in told)}
+    firsts = {c.role: c for c in sorted(columns, key=lambda c: (c.place in told, -c.place))}
     for place, column in enumerate(columns):
         if column.role not in (*usable, "ignore"):
             columns[place] = _ignored(column, column.role)
@@ -62,7 +62,7 @@ def _named(table: Table) -> list[Column]:
 def _guess(table: Table, column: Column, known: set[str]) -> Column:
     if column.name.casefold() in known:
         return replace(column, role="channel")
-    stem, suffix = split_suffix(column.name)
+    suffix = split_suffix(column.name)[1]
     role = keyword_role(column.name)
     if column.name.casefold() == "t" and not (column.holds_timestamps or _rises(table, column)):
         role = "temperature"

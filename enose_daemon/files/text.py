@@ -59,6 +59,10 @@ class TextFile:
         return line
 
 
+def read_text(path: Path) -> str:
+    return "".join(text for text, _ in TextFile(path).pieces())
+
+
 def _encoding_of(path: Path) -> str:
     with explaining(path), path.open("rb") as file:
         sample = file.read(_SAMPLE_BYTES) + file.readline(_SAMPLE_BYTES)

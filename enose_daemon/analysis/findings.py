@@ -1,0 +1,115 @@
+"""What one recording holds: its events and its readings, or the one sniff that it is."""
+
+import math
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from enose_daemon.analysis.events import analyze_recording
+from enose_daemon.files.recording import Recording
+from enose_daemon.inference.solver import Solver
+from enose_daemon.stream.outputs import ChannelChange, EventEnd, Reading
+from enose_daemon.stream.sniffs import whole_pattern
+from enose_daemon.types.analyte import Analyte
+from enose_daemon.types.data import Floats
+from enose_daemon.types.errors import InputError
+from enose_daemon.types.model import Model
+from enose_daemon.types.result import Result, invalid
+
+
+@dataclass(frozen=True)
+class Findings:
+    recording: Path
+    results: list[Result]  # one for each event that was not `none`, or one for a whole sniff
+    # A row for each change: the time, then each analyte's amount. NaN is no valid reading.
+    readings: Floats | None = None
+    # The reading in force just before each of the moments that were asked for.
+    at_moments: list[Result] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # where the instrument could not see
+
+
+def find_events(
+    recording: Recording, model: Model, keep_readings: bool = False, moments: Sequence[float] = ()
+) -> Findings:
+    events, at_moments, blindness = [], list[Result](), _Blindness(model)
+    readings = _Readings(model.analytes)
+    current = invalid("before the first sample")
+    for output, result in analyze_recording(recording, model):
+        if isinstance(output, EventEnd) and result and result.status != "none":
+            events.append(output.stamp(result))
+        elif isinstance(output, ChannelChange):
+            blindness.channel_changed(output)
+        elif isinstance(output, Reading) and result:
+            while len(at_moments) < len(moments) and moments[len(at_moments)] <= output.time:
+                at_moments.append(current)
+            current = result
+            blindness.read(output.time, result)
+            if keep_readings:
+                readings.add(output.time, result)
+    at_moments += [current] * (len(moments) - len(at_moments))
+    table = readings.table() if keep_readings else None
+    return Findings(recording.path, events, table, at_moments, blindness.notes(*recording.span()))
+
+
+def find_whole(recording: Recording, model: Model) -> Findings:
+    if model.stream is None or model.stream.kind != "sniff":
+        raise InputError(f"{recording.path}: --whole needs a model that was calibrated on sniffs")
+    columns = model.columns_in(recording.channels, recording.unit, recording.path)
+    subject = whole_pattern(recording.select(columns).blocks(), model.stream)
+    if not isinstance(subject, Result):
+        subject = Solver(model.analytes, model.engine).solve([subject])[0]
+    return Findings(recording.path, [subject])
+
+
+class _Readings:
+    def __init__(self, analytes: Sequence[Analyte]) -> None:
+        self._names = [analyte.name for analyte in analytes]
+        self._cells = array("d")
+        self._last: list[float] = []
+
+    def add(self, time: float, result: Result) -> None:
+        """Beside an unknown gas, an analyte that was not found may still be there."""
+        found = {
+            f.name: 1.0 if f.concentration is None else f.concentration for f in result.analytes
+        }
+        absent = 0.0 if result.status in ("identified", "none") else math.nan
+        amounts = [found.get(name, absent) for name in self._names]
+        if amounts != self._last:
+            self._cells.extend([time, *amounts])
+        self._last = amounts
+
+    def table(self) -> Floats:
+        return np.array(self._cells).reshape(-1, 1 + len(self._names))
+
+
+class _Blindness:
+    """An empty list of events must not pass for clean air when the instrument saw nothing."""
+
+    def __init__(self, model: Model) -> None:
+        self._channels = model.channels
+        self._faults: dict[int, str] = {}
+        self._seconds: dict[str, float] = {}
+        self._since: tuple[float, str] | None = None
+
+    def channel_changed(self, change: ChannelChange) -> None:
+        if change.fault:
+            name = self._channels[change.channel]
+            self._faults.setdefault(
+                change.channel, f"{name} ({change.fault}, {change.time:.12g} s)"
+            )
+
+    def read(self, time: float, result: Result | None) -> None:
+        if self._since:
+            start, reason = self._since
+            self._seconds[reason] = self._seconds.get(reason, 0.0) + max(0.0, time - start)
+        self._since = (time, result.reason or "") if result and result.status == "invalid" else None
+
+    def notes(self, first: float, last: float) -> list[str]:
+        self.read(last, None)
+        notes = [f"masked {', '.join(self._faults.values())}"] if self._faults else []
+        if blind := [f"{seconds:,.0f} s ({why})" for why, seconds in self._seconds.items()]:
+            notes.append(f"no reading for {', '.join(blind)}, of {last - first:,.0f} s")
+        return notes

@@ -1,0 +1,159 @@
+"""The Python API, for notebooks and scripts. The commands are thin layers over it.
+
+Bad input raises `InputError`. `options` says what a file does not say itself, such as its rate.
+`progress` is called with what is being done and the share that is done.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from enose_daemon.analysis.accuracy import score_rows
+from enose_daemon.analysis.survey import Analysis, survey
+from enose_daemon.client import subscribe
+from enose_daemon.files.exposures import read_exposure_log
+from enose_daemon.files.matching import match_exposures
+from enose_daemon.files.model_file import read_model, write_model
+from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions
+from enose_daemon.files.paths import expand_folders
+from enose_daemon.files.patterns import PatternTable, patterns_of
+from enose_daemon.files.patterns import read_pattern_table as read_table
+from enose_daemon.files.recording import Recording
+from enose_daemon.files.recording import open_recording as read
+from enose_daemon.files.sniff_folders import exposures_from_folders
+from enose_daemon.inference.solver import Solver
+from enose_daemon.types.data import Floats
+from enose_daemon.types.errors import InputError
+from enose_daemon.types.model import Model
+from enose_daemon.types.pattern import Pattern
+from enose_daemon.types.result import Result
+from enose_daemon.types.scores import Scores
+from enose_daemon.types.stream import Response
+
+if TYPE_CHECKING:
+    from enose_daemon.calibration.flow import Calibration
+
+__all__ = [
+    "InputError",
+    "ReadOptions",
+    "analyze",
+    "calibrate",
+    "identify",
+    "read",
+    "read_model",
+    "read_table",
+    "subscribe",
+    "write_model",
+]
+
+File = Path | str
+Progress = Callable[[str, float], None]
+
+_PATTERNS_AT_A_TIME = 500
+
+
+@dataclass(frozen=True)
+class Identification:
+    results: list[Result]  # one for each row, in order
+    ids: list[str] | None = None
+    scores: Scores | None = None  # if the table says what was in the air
+
+
+def calibrate(
+    *inputs: File,
+    exposures: File | None = None,
+    engine: Literal["forward", "discriminant"] | None = None,
+    response: Response | None = None,
+    extend: Model | File | None = None,
+    options: ReadOptions = DEFAULT_OPTIONS,
+    progress: Progress | None = None,
+) -> "Calibration":
+    """Fit a model to pattern tables, recordings with an exposure log, or a folder of sniffs."""
+    # Fitting needs scikit-learn, which takes seconds to load.
+    from enose_daemon.calibration.flow import extend_model, fit_model, load_examples
+
+    known = _model(extend) if extend else None
+    if known and (engine or response or options.channels):
+        raise InputError("an extended model keeps its engine, its response and its channels")
+    log = Path(exposures) if exposures else None
+    lesson = load_examples([Path(each) for each in inputs], log, options, progress, known)
+    if known:
+        return extend_model(known, lesson, progress)
+    return fit_model(lesson, engine, response, progress)
+
+
+def identify(
+    table: File | PatternTable | Floats,
+    model: Model | File,
+    *,
+    options: ReadOptions = DEFAULT_OPTIONS,
+    progress: Progress | None = None,
+) -> Identification:
+    """One result for each row of a table, or of an array in the order of the model's channels."""
+    model = _model(model)
+    if isinstance(table, Path | str):
+        table = read_table(table, options.for_model(model))
+    if not isinstance(table, PatternTable):
+        return Identification(_solve(_patterns_in(table, model), model, progress))
+    results = _solve(table.patterns(model), model, progress)
+    scores = score_rows(model, table.analytes, table.amounts, results) if table.analytes else None
+    return Identification(results, table.ids, scores)
+
+
+def analyze(
+    *recordings: File | Recording,
+    model: Model | File,
+    exposures: File | None = None,
+    whole: bool = False,
+    readings: bool = False,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    options: ReadOptions = DEFAULT_OPTIONS,
+    progress: Progress | None = None,
+) -> Analysis:
+    """Find and identify the events in recordings or, with `whole`, take each as one sniff."""
+    model = _model(model)
+    options = options.for_model(model)
+    opened = [recording for each in recordings for recording in _open(each, options)]
+    if not opened:
+        raise InputError("give at least one recording")
+    if whole and readings:
+        raise InputError("a whole sniff has one result and no readings: choose one of the two")
+    if exposures:
+        truth = match_exposures(opened, read_exposure_log(exposures, options), Path(exposures))
+    else:
+        folders = [Path(each) for each in recordings if whole and isinstance(each, Path | str)]
+        truth = exposures_from_folders(folders)
+    return survey(
+        opened, model, truth, whole=whole, keep_readings=readings, jobs=jobs, cluster=cluster,
+        progress=progress,
+    )  # fmt: skip
+
+
+def _model(model: Model | File) -> Model:
+    return model if isinstance(model, Model) else read_model(model)
+
+
+def _open(source: File | Recording, options: ReadOptions) -> list[Recording]:
+    if isinstance(source, Recording):
+        return [source]
+    return [read(path, options) for path in expand_folders([Path(source)])]
+
+
+def _patterns_in(responses: Floats, model: Model) -> list[Pattern]:
+    rows = np.atleast_2d(np.asarray(responses, dtype=float))
+    if rows.shape[1:] != (len(model.channels),):
+        raise InputError(f"the array is {rows.shape}; the model has {len(model.channels)} channels")
+    return patterns_of(rows)
+
+
+def _solve(patterns: Sequence[Pattern], model: Model, progress: Progress | None) -> list[Result]:
+    solver, results = Solver(model.analytes, model.engine), list[Result]()
+    for start in range(0, len(patterns), _PATTERNS_AT_A_TIME):
+        if progress:
+            progress("identifying", start / len(patterns))
+        results += solver.solve(patterns[start : start + _PATTERNS_AT_A_TIME])
+    return results

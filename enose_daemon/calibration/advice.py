@@ -1,0 +1,112 @@
+"""What a calibration lacks, and what to measure next."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from enose_daemon.calibration.lesson import Lesson
+from enose_daemon.files.columns import listed
+from enose_daemon.types.data import Floats
+from enose_daemon.types.examples import Examples
+from enose_daemon.types.model import Model
+from enose_daemon.types.scores import Scores
+
+ENOUGH_EXPOSURES = 5
+_NARROW_RANGE = 1.5  # the greatest amount over the least
+_POOR_SHARE = 0.8
+_NOTABLE_SHARE = 0.1
+_MOST_CONFUSIONS = 5
+_CHANCE_F_RATIO = 2.0
+
+
+def advise(model: Model, lesson: Lesson, is_extension: bool = False) -> list[str]:
+    """Sentences for the user, the most pressing first."""
+    examples = lesson.examples
+    advice = [] if is_extension else list(_on_coverage(examples, lesson.settings is None))
+    if model.scores:
+        advice += _on_confusions(model.scores)
+        advice += _on_weak_analytes(model, model.scores)
+    else:
+        advice.insert(0, "Nothing could be held out, so the model's accuracy is not known.")
+    advice += _on_channels(examples)
+    if model.stream is None:
+        advice.append(
+            "This model reads tables only. To use it in `run` and `analyze`, calibrate with "
+            "--response dR/R0 or --response dR, whichever the table holds."
+        )
+    return advice
+
+
+def _on_coverage(examples: Examples, is_table: bool) -> Iterator[str]:
+    present = examples.amounts > 0
+    counts = [len(np.unique(examples.groups[rows])) for rows in present.T]
+    pairs = zip(examples.analytes, counts, strict=True)
+    if few := [f"{analyte.name} ({count})" for analyte, count in pairs if count < ENOUGH_EXPOSURES]:
+        yield f"Too few separate exposures of {listed(few)}. Measure {ENOUGH_EXPOSURES} or more."
+    measured = [a for a in examples.analytes if a.low is not None and a.high is not None]
+    if narrow := [a.name for a in measured if (a.high or 0) < _NARROW_RANGE * (a.low or 0)]:
+        yield f"Only one level of {listed(narrow)}. Measure three or more, across your range."
+    if len(measured) > 1 and not np.any(present.sum(axis=1) > 1):
+        yield "No mixture was measured, so none was tested. Add a few pairs of gases."
+    if (is_table or examples.kind == "sniff") and present.any(axis=1).all():
+        yield "No example is of clean air. Add a few, with every amount 0 or the label `blank`."
+
+
+def _on_confusions(scores: Scores) -> Iterator[str]:
+    totals = Counter[str]()
+    for entry in scores.confusion:
+        totals[entry.truth] += entry.count
+    mistakes = [
+        entry
+        for entry in scores.confusion
+        if entry.found != entry.truth
+        and entry.count >= max(2, _NOTABLE_SHARE * totals[entry.truth])
+    ]
+    for entry in mistakes[:_MOST_CONFUSIONS]:
+        remedy = {
+            "none": "Its weakest exposures are below what the array detects.",
+            "unknown": "Its exposures vary too much. Check them in the log, and repeat them.",
+            "invalid": "Too many channels had no value.",
+        }.get(entry.found, "Measure both again, or add a sensor that tells them apart.")
+        truth, found = ("clean air" if n == "none" else n for n in (entry.truth, entry.found))
+        yield f"{truth} was read as {found} in {entry.count} of {totals[entry.truth]}. {remedy}"
+
+
+def _on_weak_analytes(model: Model, scores: Scores) -> Iterator[str]:
+    weak = [s for s in scores.analytes if s.right is not None and s.right < _POOR_SHARE]
+    if weak:
+        names = [score.name for score in sorted(weak, key=lambda score: score.right or 0.0)]
+        yield f"Measure next: {listed(names)}, right in under {_POOR_SHARE:.0%} of cases."
+    limits = [(a, a.detection_limit) for a in model.analytes if a.detection_limit and a.low]
+    faint = [f"{a.name} ({limit:.3g} {a.unit})" for a, limit in limits if limit > (a.low or 0)]
+    if faint:
+        yield f"Exposures below the detection limit teach little: {listed(faint)}."
+
+
+def _on_channels(examples: Examples) -> Iterator[str]:
+    present = examples.amounts > 0
+    shares = examples.amounts / np.maximum(examples.amounts.max(axis=0), 1e-300)
+    causes = np.column_stack([np.ones(len(examples)), present, shares])
+    faults: dict[str, list[str]] = {}
+    for name, fault in zip(examples.channels, _faults(examples.responses, causes), strict=True):
+        faults.setdefault(fault, []).append(name)
+    for fault, names in faults.items():
+        if fault:
+            yield f"Useless channels, which {fault}: {listed(names)}."
+
+
+def _faults(responses: Floats, causes: Floats) -> list[str]:
+    """For each channel, why it tells nothing, or an empty string."""
+    dead = np.isnan(responses).all(axis=0)
+    filled = np.ma.masked_invalid(responses)
+    centred = (filled - filled.mean(axis=0)).filled(0.0)
+    still = np.ma.filled(filled.max(axis=0) == filled.min(axis=0), False)
+    weights, _, rank, _ = np.linalg.lstsq(causes, centred)
+    explained = np.sum((causes @ weights) ** 2, axis=0)
+    left, freedom = np.sum(centred**2, axis=0) - explained, len(causes) - rank
+    # Only with rows to spare does a poor fit show that a channel is deaf.
+    deaf = explained * freedom < _CHANCE_F_RATIO * left * (rank - 1)
+    deaf &= freedom >= 2 * rank
+    reasons = ["have no values", "never change", "answer no gas above their noise"]
+    return np.select([dead, still, deaf], reasons, "").tolist()

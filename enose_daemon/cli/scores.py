@@ -1,0 +1,49 @@
+"""A model's accuracy, as the bench commands print it."""
+
+from collections.abc import Sequence
+from typing import TextIO
+
+from enose_daemon.cli.output import print_table
+from enose_daemon.service.wording import number, printable
+from enose_daemon.types.analyte import Analyte
+from enose_daemon.types.scores import AnalyteScore, Scores
+
+_MOST_CONFUSIONS = 8
+
+
+def print_scores(
+    title: str, scores: Scores, analytes: Sequence[Analyte], file: TextIO | None = None
+) -> None:
+    is_measured = any(score.median_error is not None for score in scores.analytes)
+    meaning = "the right gases, each within 50%" if is_measured else "the right name"
+    print(f"{title}: {scores.accuracy:.1%} of {scores.count:,} had {meaning}", file=file)
+    details = [f"named rightly {scores.named:.1%}"] if is_measured else []
+    details.append(f"called unknown {scores.unknown:.1%}")
+    if scores.coverage is not None:
+        details.append(f"90% intervals held {scores.coverage:.1%}")
+    print(f"  {', '.join(details)}\n", file=file)
+    known = {analyte.name: analyte for analyte in analytes}
+    header = ["analyte", "cases", "found", "right", "false", "median error", "range", "detects"]
+    rows = [_row(score, known.get(score.name)) for score in scores.analytes]
+    width = len(header) if is_measured else 5
+    print_table(header[:width], [row[:width] for row in rows], file)
+    if mistakes := [entry for entry in scores.confusion if entry.truth != entry.found]:
+        print("\nConfusions, commonest first:", file=file)
+        for entry in mistakes[:_MOST_CONFUSIONS]:
+            print(printable(f"  {entry.count:3} x {entry.truth} read as {entry.found}"), file=file)
+
+
+def _row(score: AnalyteScore, analyte: Analyte | None) -> list[object]:
+    found, right, error = map(_share, (score.found, score.right, score.median_error))
+    span = limit = "-"
+    if analyte is None:
+        span = "not in the model"
+    elif analyte.low is not None and analyte.high is not None:
+        span = f"{number(analyte.low)} to {number(analyte.high)} {analyte.unit}"
+    if analyte and analyte.detection_limit is not None:
+        limit = f"{number(analyte.detection_limit)} {analyte.unit}"
+    return [score.name, score.count, found, right, score.false, error, span, limit]
+
+
+def _share(share: float | None) -> str:
+    return "-" if share is None else f"{share:.0%}"
