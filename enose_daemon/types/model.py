@@ -33,13 +33,17 @@ class Model(Record):
         """Where each of the model's channels is among those of a file or a device."""
         if unit and self.unit and unit.casefold() != self.unit.casefold():
             raise InputError(f"{source}: channels are in {unit}, but the model's are {self.unit}")
-        places = {name.casefold(): place for place, name in enumerate(channels)}
-        if missing := [name for name in self.channels if name.casefold() not in places]:
-            raise InputError(
-                f"{source}: lacks {len(missing)} of the model's channels: {_some(missing)}. "
-                f"It has {_some(channels)}. Channels match by name"
-            )
-        return [places[name.casefold()] for name in self.channels]
+        return columns_of(self.channels, channels, source)
+
+
+def columns_of(wanted: Sequence[str], channels: Sequence[str], source: object) -> list[int]:
+    places = {name.casefold(): place for place, name in enumerate(channels)}
+    if missing := [name for name in wanted if name.casefold() not in places]:
+        raise InputError(
+            f"{source}: lacks {len(missing)} of the model's channels: {_some(missing)}. "
+            f"It has {_some(channels)}. Channels match by name"
+        )
+    return [places[name.casefold()] for name in wanted]
 
 
 def _some(names: Sequence[str]) -> str:

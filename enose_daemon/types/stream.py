@@ -2,9 +2,17 @@
 
 from typing import Literal
 
-from enose_daemon.types.data import Floats, Record
+from enose_daemon.types.data import Bools, Floats, Record
 
 Response = Literal["dR/R0", "dR"]
+
+
+class Tracking(Record):
+    """For sensors that the gas outpaces: a pattern is the recent past, against a fixed level."""
+
+    level: Floats  # each channel in clean air at calibration, in raw units
+    edges: Floats  # seconds before now that bound the history's windows, longest first
+    presence: Floats  # weights that give the log-odds of gas, to tell where events begin and end
 
 
 class StreamSettings(Record):
@@ -12,5 +20,15 @@ class StreamSettings(Record):
 
     kind: Literal["continuous"] = "continuous"
     response: Response
-    # One row for each analyte: its response at the top of its range.
-    gases: Floats
+    measured: bool  # from recordings; with a table alone, kinetics and drift are a guess
+    step: float  # seconds that one bin spans at least
+    gases: Floats  # one row for each analyte: its response at the top of its range
+    time_constants: Floats  # analytes x channels, in seconds
+    noise: Floats  # standard deviation of one bin
+    least_noise: Floats  # one step of the converter, or too little to matter if that is more
+    lively: Bools  # channels so noisy that a constant value is a fault
+    wander: Floats  # covariance of clean air's change over a hop or two, without the noise
+    drift: Floats  # covariance of clean air's change over `drift_seconds`
+    drift_seconds: float
+    climate: Floats  # two rows: the response to one degree, and to one per cent of humidity
+    tracking: Tracking | None = None

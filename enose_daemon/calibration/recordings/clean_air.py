@@ -1,0 +1,146 @@
+"""What the channels do in clean air: follow the climate, wander, and drift."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from enose_daemon.calibration.recordings.traces import Stretch
+from enose_daemon.stream.bins import CLIMATE_COLUMNS
+from enose_daemon.stream.ring import HOP, WINDOW, mean_of
+from enose_daemon.types.data import Floats
+
+DRIFT_SECONDS = 7200.0
+RESTED_TIME_CONSTANTS = 10.0
+LEAST_PAIRS = 4
+FACTORS = 3
+# Other days are not the bench's days.
+SAFETY = 1.5
+
+
+@dataclass(frozen=True)
+class Levels:
+    """Means over up to a hop of clean air, in one recording and in units of the response."""
+
+    times: Floats
+    responses: Floats
+    climate: Floats
+
+    def changes(self, seconds: float) -> "Levels":
+        """Between the levels that are about this far apart; `times` is then how far."""
+        later = np.searchsorted(self.times, self.times + seconds).clip(max=len(self.times) - 1)
+        spans = self.times[later] - self.times
+        kept = (spans >= seconds) & (spans > 0)
+        responses, climate = (
+            self.responses[later] - self.responses,
+            self.climate[later] - self.climate,
+        )
+        return Levels(spans[kept], responses[kept], climate[kept])
+
+
+def rested(stretch: Stretch, seconds: float) -> Stretch:
+    """The end of a clean stretch: from `seconds` after the gas left, or its last quarter."""
+    first = min(
+        np.searchsorted(stretch.times, stretch.start + seconds), len(stretch.times) * 3 // 4
+    )
+    return replace(
+        stretch,
+        times=stretch.times[first:],
+        values=stretch.values[first:],
+        climate=stretch.climate[first:],
+    )
+
+
+def levels_of(rests: Sequence[Stretch], scale: Floats) -> Levels:
+    rows = [
+        (rest, slice(max(stop - HOP, 0), stop))
+        for rest in rests
+        for stop in range(len(rest.times), min(HOP // 2, len(rest.times) - 1), -HOP)[::-1]
+    ]
+    return Levels(
+        np.array([rest.times[part].mean() for rest, part in rows]),
+        np.array([mean_of(rest.values[part]) / scale for rest, part in rows]),
+        np.array([mean_of(rest.climate[part]) for rest, part in rows]),
+    )
+
+
+def climate_response(levels: Sequence[Levels], noise: Floats) -> Floats:
+    """Each channel's response to temperature and to humidity, where those explain its changes."""
+    changes = _joined([own.changes(seconds) for own in levels for seconds in (0.1, 900, 3600)])
+    climate, responses = np.nan_to_num(changes.climate), _tamed(changes.responses / noise)
+    none = np.zeros((CLIMATE_COLUMNS, len(noise)))
+    if len(climate) < 3 * LEAST_PAIRS or not climate.any():
+        return none
+    weights = 1 / np.sqrt(changes.times)[:, None]
+    climate, responses = climate * weights, responses * weights
+    gram = climate.T @ climate
+    slopes = np.linalg.pinv(gram + 1e-3 * np.diag(gram.diagonal())) @ climate.T @ responses
+    left = ((responses - climate @ slopes) ** 2).sum() / (responses**2).sum()
+    by_chance = 10 * CLIMATE_COLUMNS / len(climate)
+    return slopes * noise if left < 1 - min(max(by_chance, 0.05), 0.7) else none
+
+
+def drift_of(levels: Sequence[Levels], noise: Floats) -> tuple[Floats, float] | None:
+    """The covariance of clean air's change over some seconds, and how many."""
+    longest = max(own.times[-1] - own.times[0] for own in levels)
+    seconds = min(DRIFT_SECONDS, longest / 3)
+    changes = _joined([own.changes(seconds) for own in levels])
+    if len(changes.times) < LEAST_PAIRS:
+        return None
+    independent = sum(own.times[-1] - own.times[0] for own in levels) / seconds
+    scaled = changes.responses * np.sqrt(seconds / changes.times)[:, None]
+    return _covariance(scaled, noise, min(independent, len(scaled))), float(seconds)
+
+
+def wander_of(rests: Sequence[Stretch], scale: Floats, noise: Floats) -> Floats:
+    """The covariance of a window's mean against a level just before, beyond the white noise."""
+    rows = [
+        (
+            mean_of(rest.values[stop - WINDOW : stop])
+            - mean_of(rest.values[first : first + HOP // 2])
+        )
+        / scale
+        for rest in rests
+        for stop in range(len(rest.times), HOP - 1, -HOP // 2)
+        for first in [max(stop - 2 * HOP, 0)]
+    ]
+    if len(rows) < LEAST_PAIRS:
+        return np.diag(noise**2) / 2
+    covariance = _covariance(np.array(rows), noise, len(rows) / 2)
+    white = noise**2 * (1 / WINDOW + 2 / HOP)
+    variances, axes = np.linalg.eigh((covariance - np.diag(white)) / np.outer(noise, noise))
+    return (axes * variances.clip(0)) @ axes.T * np.outer(noise, noise)
+
+
+def _covariance(changes: Floats, noise: Floats, independent: float) -> Floats:
+    """A few directions that the channels share, and each one's own part. Errs on the large side."""
+    scaled = _tamed(changes / noise)
+    trend = scaled.mean(axis=0)
+    scaled -= trend
+    spread = np.median(np.abs(scaled), axis=0) / 0.675
+    spread = np.maximum(spread, max(np.median(spread) / 2, 1e-3))
+    _, sizes, axes = np.linalg.svd(scaled / spread / np.sqrt(len(scaled)), full_matrices=False)
+    count = int(min(FACTORS, independent // 4, len(noise) // 2))
+    shared = axes[:count] * sizes[:count, None] * spread
+    own = (scaled**2).mean(axis=0) - (shared**2).sum(axis=0)
+    own *= len(noise) / (len(noise) - count) * independent / max(independent - count, 1)
+    # Ageing may go another way next week, so every channel is allowed the typical trend too.
+    aged = (trend * noise) ** 2
+    own = np.maximum(own, np.median(own)) + np.maximum(aged, np.median(aged) / 0.45) / noise**2
+    covariance = SAFETY * (1 + 4 / independent) * (2 * shared.T @ shared + np.diag(own))
+    return covariance * np.outer(noise, noise)
+
+
+def _tamed(rows: Floats) -> Floats:
+    """Without failed reads, and without the jumps of a failing channel."""
+    rows = np.nan_to_num(rows, posinf=0, neginf=0)
+    limit = 8 * np.quantile(np.abs(rows), 0.75, axis=0) if len(rows) else 0
+    return rows.clip(-limit, limit)
+
+
+def _joined(parts: Sequence[Levels]) -> Levels:
+    return Levels(
+        np.concatenate([part.times for part in parts]),
+        np.concatenate([part.responses for part in parts]),
+        np.concatenate([part.climate for part in parts]),
+    )

@@ -1,0 +1,161 @@
+"""One stretch of gas: its patterns as it goes, and the best of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from enose_daemon.stream.health import reach_of
+from enose_daemon.stream.kinetics import onset_of, remaining_change
+from enose_daemon.stream.outputs import EventEnd, EventStart
+from enose_daemon.stream.ring import HOP, WINDOW, mean_of
+from enose_daemon.stream.state import State
+from enose_daemon.stream.yardstick import Yardstick, bounded
+from enose_daemon.types.data import Floats
+from enose_daemon.types.pattern import Pattern
+from enose_daemon.types.stream import StreamSettings
+
+RISE_TIME_CONSTANTS = 4.0
+ONSET_FIT_BINS = 24
+# The share of a predicted change that is uncertain.
+LEAD_ERROR = 0.35
+# A pattern taken on the move competes with steady ones at this share of its strength.
+MOVING_WEIGHT = 0.7
+# Shares of its peak below which an event may end: if the rest is noise, and if it may be drift.
+HALF_GONE, OVER_IF_DRIFT = 0.5, 0.3
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """The newest bins as responses, with NaN in masked channels."""
+
+    times: Floats
+    responses: Floats
+    noise: Floats  # of one bin
+    baseline_error: Floats  # standard deviation
+    yardstick: Yardstick
+    off_scale: bool
+
+    def mean(self, length: int, ago: int = 0) -> Floats:
+        return mean_of(self.responses[-length - ago : len(self.responses) - ago])
+
+    def change(self, length: int) -> Floats:
+        """From the window before the newest to the newest."""
+        length = min(length, len(self.times) // 2)
+        return self.mean(length) - self.mean(length, length)
+
+    def moving(self, length: int) -> bool:
+        change = self.change(length)
+        return bool(self.yardstick.surprise(np.array([change, -change])).max() > 1)
+
+    def seconds(self, length: int) -> float:
+        return float((self.times[-1] - self.times[0]) / (len(self.times) - 1) * length)
+
+    def pattern(self, response: Floats, length: int, extra: Floats | float = 0.0) -> Pattern:
+        variance = self.noise**2 / length + self.baseline_error**2 + extra**2
+        return Pattern(response=response, noise=np.sqrt(variance), window=self.seconds(length))
+
+
+class Event(State):
+    number: int
+    start: float
+    detected_at: float
+    onset: float | None  # while the response is the rise after one step
+    bins: int = 0
+    best: Pattern | None = None
+    shape: Floats | None = None  # the measured response at its strongest
+    merit: float = 0.0
+    sizes: tuple[float, ...] = ()  # the response's length over the last hours, to see it grow
+
+    def started(self) -> EventStart:
+        return EventStart(self.number, self.start, self.detected_at)
+
+    def ended(self, time: float) -> EventEnd:
+        assert self.best is not None
+        return EventEnd(self.number, self.start, self.detected_at, time, self.best)
+
+    def bins_to_next_reading(self) -> int:
+        return min(max(self.bins // WINDOW, 1), WINDOW)
+
+    def growth(self, size: float, notes: int) -> float:
+        """By what share of `size` the response has changed over so many notes."""
+        before = self.sizes[-notes] if len(self.sizes) >= notes else 0.0
+        return abs(size - before) / max(size, 1e-300)
+
+    def read(self, view: View, settings: StreamSettings) -> Pattern:
+        """The air now."""
+        newest = view.mean(min(WINDOW, self.bins + 1))
+        time_constants = settings.time_constants[view.yardstick.likeliest_gas(newest)]
+        if self.onset is not None:
+            self._follow_rise(view, newest, time_constants)
+        weight = 1.0
+        if self.onset is not None:
+            pattern, measured = self._rising(view, self.onset, settings)
+        elif view.moving(WINDOW) or view.moving(HOP // 2):
+            pattern, measured = _heading(view, time_constants)
+            weight = MOVING_WEIGHT
+        else:
+            length = min(HOP, len(view.times))
+            measured = view.mean(length)
+            pattern = view.pattern(measured, length)
+        if view.off_scale:
+            pattern = pattern.model_copy(update={"off_scale": True})
+            measured = np.where(np.isnan(measured), reach_of(settings), measured)
+        merit = weight * float(np.linalg.norm(bounded(measured / view.yardstick.sigma)))
+        if self.best is None or (view.off_scale, merit) > (self.best.off_scale, self.merit):
+            self.best, self.shape, self.merit = pattern, measured, merit
+        return pattern
+
+    def is_over(self, view: View, drift: Yardstick, drift_share: float) -> bool:
+        """Whether what is left is the baseline's error, and no gas."""
+        if self.shape is None or view.off_scale or self.bins < 2 * WINDOW:
+            return False
+        left = view.mean(2 * WINDOW)
+        peak, white = drift.whiten(np.array([self.shape, left]))
+        length = np.linalg.norm(peak).clip(1e-300)
+        if white @ peak > HALF_GONE * length**2:
+            return False
+        if max(view.yardstick.surprise(np.array([left, view.mean(WINDOW)]))) < 0.7:
+            return True
+        # Drift goes every way, and a second gas its own: only the first may be written off.
+        along = max(abs(white @ peak) / length, (white @ drift.directions).max())
+        along = max(along, np.linalg.norm(white) / np.sqrt(drift.freedom))
+        explained = min(4 * np.sqrt(drift_share), OVER_IF_DRIFT * length)
+        return bool(along < explained) and not view.moving(HOP // 2)
+
+    def _follow_rise(self, view: View, newest: Floats, time_constants: Floats) -> None:
+        assert self.onset is not None
+        direction = view.yardstick.whiten(newest)
+        strength = view.yardstick.whiten(view.responses[-HOP:]) @ direction
+        if self.bins <= ONSET_FIT_BINS:
+            energy = bounded(newest / view.yardstick.sigma) ** 2 + 1e-300
+            typical = float(np.average(time_constants, weights=energy))
+            self.onset = onset_of(view.times[-HOP:], strength, typical, self.detected_at)
+        falling = self.bins >= WINDOW and (
+            strength[-4:].mean() - strength[-8:-4].mean() < -5 * np.linalg.norm(direction)
+        )
+        if falling or view.times[-1] - self.onset > RISE_TIME_CONSTANTS * np.median(time_constants):
+            self.onset = None
+
+    @staticmethod
+    def _rising(view: View, onset: float, settings: StreamSettings) -> tuple[Pattern, Floats]:
+        # The first third of a rise adds more noise than signal.
+        length = min(max(round(int((view.times > onset).sum()) * 2 / 3), 1), HOP)
+        measured = view.mean(length)
+        if not settings.measured:
+            return view.pattern(measured, length, LEAD_ERROR * measured), measured
+        # A bin stands for the span around its time, which reaches half a bin past it.
+        elapsed = float(view.times[-1]) - onset + view.seconds(1) / 2
+        pattern = view.pattern(measured, length)
+        update = {"elapsed": elapsed, "window": min(pattern.window, elapsed)}
+        return pattern.model_copy(update=update), measured
+
+
+def _heading(view: View, time_constants: Floats) -> tuple[Pattern, Floats]:
+    """Where the response will settle. On the way there its shape misleads."""
+    length = min(WINDOW, len(view.times) // 2)
+    measured = view.mean(length)
+    gain = remaining_change(np.ones_like(measured), view.seconds(length), time_constants)
+    lead = gain * bounded(view.change(length))
+    steady = np.where((measured + lead) * measured < 0, 0, measured + lead)
+    error = np.hypot(LEAD_ERROR * lead, view.noise * np.sqrt(2 * gain * (1 + gain) / length))
+    return view.pattern(steady, length, error), measured

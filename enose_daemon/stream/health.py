@@ -1,0 +1,98 @@
+"""Which channels can be trusted, and how noisy each is."""
+
+import numpy as np
+
+from enose_daemon.stream.outputs import ChannelChange
+from enose_daemon.stream.state import State
+from enose_daemon.stream.yardstick import Yardstick
+from enose_daemon.types.data import Bools, Floats
+from enose_daemon.types.stream import StreamSettings
+
+# Times a channel's largest calibrated response. No gas takes one channel there alone.
+OPEN_FACTOR = 100.0
+# A converter with less noise than one step repeats itself more often than this allows.
+LIVELY_SHARE = 0.85
+RAIL_SIGMAS = 20.0
+NOISE_MEMORY = 0.7
+CALM_SIGMAS = 3.0
+# The median absolute difference of two normal values, in standard deviations.
+MEDIAN_STEP = 0.954
+
+
+Changes = list[ChannelChange]
+
+
+class Health(State):
+    faults: list[str | None]
+    usable: Bools
+    noise: Floats
+    lively: Bools
+
+    @classmethod
+    def fresh(cls, settings: StreamSettings) -> "Health":
+        count = len(settings.noise)
+        usable = np.ones(count, np.bool_)
+        return cls(
+            faults=[None] * count, usable=usable, noise=settings.noise, lively=settings.lively
+        )
+
+    def set(self, channels: Bools, fault: str | None, time: float) -> Changes:
+        """Mask these channels for `fault`, or take them back if that is None."""
+        changed = np.flatnonzero(channels & (self.usable == (fault is not None))).tolist()
+        for channel in changed:
+            self.faults[channel] = fault
+        if changed:
+            self.usable = np.array([fault is None for fault in self.faults])
+        return [ChannelChange(time, channel, fault) for channel in changed]
+
+    def having(self, fault: str) -> Bools:
+        return np.array([own == fault for own in self.faults])
+
+    def learn_noise(self, responses: Floats, moved: Bools, settings: StreamSettings) -> None:
+        """Follow the noise through a stretch of clean air."""
+        seen = np.maximum(noise_of(responses), settings.least_noise)
+        blended = np.sqrt(NOISE_MEMORY * self.noise**2 + (1 - NOISE_MEMORY) * seen**2)
+        # A short stretch gives a rough figure, so only a large rise is believed at once.
+        blended = np.where(seen > 2 * self.noise, seen, blended)
+        self.noise = np.where(self.usable & np.isfinite(blended), blended, self.noise)
+        self.lively = self.lively | (self.usable & (moved.mean(axis=0) > LIVELY_SHARE))
+
+    def past_scale(
+        self, responses: Floats, moved: Bools, yardstick: Yardstick, reach: Floats
+    ) -> tuple[Bools, bool]:
+        """The channels that are past any reading or at a rail, and whether gas took them there."""
+        size = np.abs(responses[-1])
+        railed = self.lively & ~moved.any(axis=0) & (size > RAIL_SIGMAS * self.noise)
+        past = self.usable & (railed | (size > OPEN_FACTOR * reach))
+        if not past.any():
+            return past, False
+        flooded = (size > reach)[self.usable].mean() > 0.5
+        return past, bool(flooded) or not yardstick.too_few_for_gas(past)
+
+    def review(self, responses: Floats, moved: Bools, spared: Bools, time: float) -> Changes:
+        """Mask the channels that gave no value, or no new one, all through a hop."""
+        idle = self.usable & ~spared & ~moved.any(axis=0)
+        if not idle.any():
+            return []
+        dead = self.set(idle & np.isnan(responses).all(axis=0), "dead", time)
+        return dead + self.set(idle & self.lively, "stuck", time)
+
+    def calm(self, responses: Floats, moved: Bools) -> Bools:
+        """The channels that gave ordinary values all through this stretch."""
+        jitter = np.sqrt((np.diff(responses, axis=0) ** 2).mean(axis=0) / 2) / self.noise
+        # In gas every channel is livelier, so the others set the standard.
+        usual = max(np.median(jitter[self.usable]), 1) if self.usable.any() else 1
+        alive = ~self.lively | (moved.mean(axis=0) > 0.5)
+        return alive & (jitter < CALM_SIGMAS * np.nan_to_num(usual, nan=1))
+
+
+def noise_of(values: Floats) -> Floats:
+    """Each column's white noise, whatever steps and spikes it has."""
+    steps = np.sort(np.abs(np.diff(values, axis=0)), axis=0)
+    middle = np.isfinite(steps).sum(axis=0) // 2
+    return np.take_along_axis(steps, middle[None], axis=0)[0] / MEDIAN_STEP
+
+
+def reach_of(settings: StreamSettings) -> Floats:
+    """The largest response that each channel gave in calibration, or its noise."""
+    return np.maximum(np.abs(settings.gases).max(axis=0), 10 * settings.noise)

@@ -1,0 +1,24 @@
+"""First-order sensors: when a gas came, and where a response is heading."""
+
+import numpy as np
+
+from enose_daemon.types.data import Floats
+
+
+def rise(elapsed: Floats, time_constant: Floats | float) -> Floats:
+    """The share of the steady response reached `elapsed` seconds after a step."""
+    return -np.expm1(-np.maximum(elapsed, 0) / time_constant)
+
+
+def onset_of(times: Floats, strength: Floats, time_constant: float, latest: float) -> float:
+    """The time of the step that best explains `strength`, to half a bin."""
+    halves = np.interp(np.arange(2 * len(times) - 1) / 2, np.arange(len(times)), times)
+    candidates = halves[: max(int(np.searchsorted(halves, latest)), 1)]
+    shapes = rise(times - candidates[:, None], time_constant)
+    fit = shapes @ strength / np.sqrt((shapes**2).sum(axis=1).clip(1e-300))
+    return float(candidates[fit.argmax()])
+
+
+def remaining_change(change: Floats, seconds: float, time_constants: Floats) -> Floats:
+    """How much further channels will go, whose means over two windows `seconds` apart differ."""
+    return change / np.expm1(np.minimum(seconds / time_constants, 50))

@@ -1,0 +1,72 @@
+"""The newest bins, and the stream's own clock."""
+
+import numpy as np
+
+from enose_daemon.stream.state import State
+from enose_daemon.types.data import Bools, Floats
+
+# In bins. Feedback changes only between hops, so work within one is vectorised.
+HOP = 64
+WINDOW = 8
+KEPT = 2 * HOP
+
+GAP_PERIODS = 5
+LEAST_GAP_SECONDS = 5.0
+LONGEST_PERIOD = 300.0
+
+
+class Ring(State):
+    """The bins since the last gap or valve, as far back as anything looks."""
+
+    times: Floats
+    values: Floats
+    moved: Bools
+    count: int = 0
+
+    @classmethod
+    def empty(cls, channels: int) -> "Ring":
+        none = np.empty((0, channels))
+        return cls(times=np.empty(0), values=none, moved=none.astype(np.bool_))
+
+    def extend(self, times: Floats, values: Floats, moved: Bools) -> None:
+        self.times = np.concatenate([self.times[-KEPT:], times])
+        self.values = np.concatenate([self.values[-KEPT:], values])
+        self.moved = np.concatenate([self.moved[-KEPT:], moved])
+        self.count += len(times)
+
+    def trim(self) -> None:
+        self.extend(self.times[:0], self.values[:0], self.moved[:0])
+
+    def upto(self, count: int, length: int) -> slice:
+        """The rows of at most `length` bins that end with bin number `count`."""
+        stop = len(self.times) - (self.count - count)
+        return slice(max(stop - min(length, KEPT), 0), stop)
+
+    def time_of(self, count: int) -> float:
+        return float(self.times[count - self.count - 1])
+
+
+class Pace(State):
+    """Finds gaps, from the spacing that the bins have had."""
+
+    last: float | None = None
+    period: float = 0.0
+
+    def gaps(self, times: Floats) -> tuple[Floats, Bools]:
+        """The seconds before each bin, and whether they are a gap or a step back."""
+        before = times[0] if self.last is None else self.last
+        spacing = np.diff(times, prepend=before)
+        earlier = np.concatenate([[self.period], spacing[:-1]])
+        self.last, self.period = float(times[-1]), float(spacing[-1])
+        usual = np.where(earlier > 0, earlier, np.inf)
+        longest = np.clip(GAP_PERIODS * usual, LEAST_GAP_SECONDS, LONGEST_PERIOD)
+        return spacing, (spacing > longest) | (spacing < 0)
+
+
+def mean_of(values: Floats) -> Floats:
+    """Each column's mean over its good reads; NaN if it has none."""
+    mean = np.add.reduce(values) / len(values)
+    if np.isnan(mean).any():
+        good = ~np.isnan(values)
+        return np.where(good, values, 0).sum(axis=0) / good.sum(axis=0)
+    return mean

@@ -1,0 +1,165 @@
+"""What both ways of watching the air share: the ring, the channels' health, and what is said."""
+
+from abc import ABC, abstractmethod
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from enose_daemon.stream.baseline import Baseline
+from enose_daemon.stream.health import OPEN_FACTOR, Health, reach_of
+from enose_daemon.stream.outputs import Output, Reading
+from enose_daemon.stream.ring import HOP, WINDOW, Ring
+from enose_daemon.stream.state import State
+from enose_daemon.stream.yardstick import Yardstick
+from enose_daemon.types.data import Bools, Floats
+from enose_daemon.types.pattern import Pattern
+from enose_daemon.types.result import Result, invalid
+from enose_daemon.types.stream import StreamSettings
+
+WARM_UP = "warm-up"
+BLIND = invalid("too many channels are masked")
+# The share of a bin's variance that is left in a window against the baseline, and in the drift.
+NOISE_SHARES = (1 / WINDOW + 4 / HOP, 8 / HOP)
+# With no recording to learn from, a noisy channel is taken to wander and drift in proportion.
+NOISE_SHARES_UNMEASURED = (0.6, 9.0)
+
+
+class Memory(State):
+    ring: Ring
+    health: Health
+    baseline: Baseline | None = None
+    verified: bool = False
+    events: int = 0
+    waiting: str | None = WARM_UP  # why there is no reading until the sensors settle
+    waiting_since: float | None = None
+    clock_offset: float = 0.0  # added to the device's time, gives one that never goes back
+    clean_at: float = 0.0  # that clock when the baseline was last in clean air
+    said: Result | None = None
+    said_at: float = 0.0
+
+
+MemoryT = TypeVar("MemoryT", bound=Memory)
+
+
+class Watch(ABC, Generic[MemoryT]):
+    """Turns the bins of the watched air into outputs, which gather in `outputs`."""
+
+    def __init__(self, settings: StreamSettings, memory: MemoryT, quiet_interval: float) -> None:
+        self.settings, self.memory, self.quiet_interval = settings, memory, quiet_interval
+        self.reach = reach_of(settings)
+        self.outputs: list[Output] = []
+        self._made_for: tuple[Floats, Bools] | None = None
+
+    @property
+    @abstractmethod
+    def event_number(self) -> int | None:
+        """That of the open event."""
+
+    @abstractmethod
+    def advance(self, done: int) -> int:
+        """Work on the ring's bins after number `done`, and return how far it got."""
+
+    @abstractmethod
+    def end_hop(self) -> None:
+        """Update the feedback."""
+
+    @abstractmethod
+    def end_event(self, time: float) -> None:
+        """Close the open event, if there is one."""
+
+    def take(self, times: Floats, values: Floats, moved: Bools) -> None:
+        ring, first = self.memory.ring, 0
+        while first < len(times):
+            done = ring.count
+            rows = slice(first, first + HOP - done % HOP)
+            ring.extend(times[rows], values[rows], moved[rows])
+            while done < ring.count:
+                done = self.advance(done)
+            if done % HOP == 0 and self.memory.waiting is None:
+                self.end_hop()
+            first = rows.stop
+
+    def interrupt(self, reason: str | None) -> None:
+        """The next bins do not follow on from the last."""
+        memory = self.memory
+        memory.ring = Ring.empty(len(self.reach))
+        memory.waiting, memory.waiting_since = reason, None
+
+    def say(self, times: Floats, result: Result) -> None:
+        """Report a result that holds at these times: when it is news, and at intervals."""
+        if not len(times):
+            return
+        memory, due = self.memory, []
+        news = result is not memory.said and result != memory.said
+        if self.quiet_interval < np.inf:
+            ticks = np.concatenate([[memory.said_at], times]) // self.quiet_interval
+            changed = ticks[1:] != ticks[:-1]
+            changed[0] |= news
+            due = times[changed].tolist()
+        elif news:
+            due = [float(times[0])]
+        if due:
+            self.outputs += [Reading(time, result, self.event_number) for time in due]
+            memory.said, memory.said_at = result, due[-1]
+
+    def ask(self, time: float, pattern: Pattern) -> None:
+        self.outputs.append(Reading(time, pattern, self.event_number))
+        self.memory.said = None
+
+    def responses(self, count: int, length: int) -> Floats:
+        """Those of the `length` bins that end with number `count`."""
+        assert self.memory.baseline is not None
+        values = self.memory.ring.values[self.memory.ring.upto(count, length)]
+        return self.memory.baseline.response(values, self.settings)
+
+    def screen(self, responses: Floats, count: int) -> tuple[Floats, Bools]:
+        """Responses with NaN for all that is no measurement, and the channels that gas has
+        driven off their scale. Those that went there alone are masked."""
+        health, ring = self.memory.health, self.memory.ring
+        moved = ring.moved[ring.upto(count, WINDOW)]
+        past, by_gas = health.past_scale(responses, moved, self.yardstick, self.reach)
+        if not by_gas and past.any():
+            far = np.abs(responses[-1]) > OPEN_FACTOR * self.reach
+            self.outputs += health.set(past & far, "open", ring.time_of(count))
+            self.outputs += health.set(past, "stuck", ring.time_of(count))
+        good = (np.abs(responses) <= OPEN_FACTOR * self.reach) & (health.usable & ~past)
+        return np.where(good, responses, np.nan), past & by_gas
+
+    def review_channels(self) -> Bools:
+        """Mask what failed in the last hop, and return the masked channels that seem well again."""
+        health, ring = self.memory.health, self.memory.ring
+        moved = ring.moved[-HOP:]
+        if health.usable.all() and moved.any(axis=0).all():
+            return ~health.usable
+        responses = self.responses(ring.count, HOP)
+        _, spared = self.screen(responses, ring.count)
+        self.outputs += health.review(ring.values[-HOP:], moved, spared, ring.time_of(ring.count))
+        hopeful = ~health.usable & (moved[-1] | ~health.lively) & np.isfinite(ring.values[-1])
+        if not hopeful.any():
+            return hopeful
+        # Against its own mean, as a channel that failed at the start has no baseline.
+        own = Baseline.at(ring.values[-HOP:].mean(axis=0))
+        calm = health.calm(own.response(ring.values[-HOP:], self.settings), moved)
+        return hopeful & calm & ~(np.abs(responses[-1]) > OPEN_FACTOR * self.reach)
+
+    @property
+    def yardstick(self) -> Yardstick:
+        """For the mean of a window against the baseline."""
+        self._refresh()
+        return self._yardstick
+
+    @property
+    def drift(self) -> Yardstick:
+        """For the baseline's change over `drift_seconds`."""
+        self._refresh()
+        return self._drift
+
+    def _refresh(self) -> None:
+        noise, usable = self.memory.health.noise, self.memory.health.usable
+        if self._made_for and self._made_for[0] is noise and self._made_for[1] is usable:
+            return
+        self._made_for, settings = (noise, usable), self.settings
+        white = np.diag(noise**2)
+        near, far = NOISE_SHARES if settings.measured else NOISE_SHARES_UNMEASURED
+        self._yardstick = Yardstick(near * white + settings.wander, usable, settings.gases)
+        self._drift = Yardstick(far * white + settings.drift, usable, settings.gases)

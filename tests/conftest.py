@@ -1,0 +1,14 @@
+from hypothesis import HealthCheck, settings
+
+from enose_daemon.cli.main import use_one_blas_thread
+
+use_one_blas_thread()
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
