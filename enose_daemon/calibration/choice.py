@@ -1,19 +1,23 @@
 """The engine that does best on held-out examples."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from enose_daemon.calibration.candidate import Candidate
 from enose_daemon.calibration.discriminant.recipes import discriminant_candidates
+from enose_daemon.calibration.discriminant.transfer import with_memory
+from enose_daemon.calibration.discriminant.uncertainty import held_out_limits, with_uncertainty
+from enose_daemon.calibration.extension import aligned, refit, score_extension, stale
 from enose_daemon.calibration.folds import describe_folds, folds
+from enose_daemon.calibration.forward.adapt import adapt_forward
 from enose_daemon.calibration.forward.fit import fit_forward
 from enose_daemon.calibration.forward.limits import detection_limits
 from enose_daemon.calibration.projection_candidates import projection_candidates
-from enose_daemon.calibration.scoring import score
 from enose_daemon.calibration.sniffs.candidates import sniff_candidates
-from enose_daemon.calibration.trial import Progress, Trial, held_out, merit, race, within
+from enose_daemon.calibration.trial import Progress, Trial, merit, race, score_trials, within
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.examples import Examples
@@ -61,21 +65,45 @@ def choose_engine(
     name = _winner(examples, finished) if finished else next(iter(candidates))
     progress(f"fitting {name}", 0.99)
     fitted = candidates[name].fit(examples)
-    scores = None
-    if finished:
-        told = {
-            "method": name,
-            "validation": describe_folds(examples, splits),
-            "candidates": {
-                n: _score(examples, done).accuracy for n, done in trials.items() if done
-            },
-        }
-        scores = _score(examples, trials[name]).model_copy(update=told)
-    return Choice(fitted, _with_limits(fitted, examples.analytes), scores)
+    won = finished.get(name, [])
+    if fitted.kind == "forward":
+        limits = detection_limits(fitted, examples.analytes)
+    else:
+        fitted, won = with_uncertainty(fitted.model_copy(update={"method": name}), examples, won)
+        limits = held_out_limits(examples, won)
+    analytes = _with_limits(examples.analytes, limits)
+    if not won:
+        return Choice(fitted, analytes, None)
+    tried = {n: score_trials(examples, done) for n, done in (trials | {name: won}).items() if done}
+    told = {
+        "method": name,
+        "validation": describe_folds(examples, splits),
+        "candidates": {n: scores.accuracy for n, scores in tried.items()},
+    }
+    return Choice(fitted, analytes, tried[name].model_copy(update=told))
 
 
 def extend_engine(model: Model, examples: Examples, progress: Progress | None = None) -> Choice:
-    raise InputError("extending a model is not built yet")
+    """Add a few exposures to a model: of a new gas, on an aged array, or on a second unit.
+
+    The scores are of the new exposures alone, each held out in turn.
+    """
+    examples = aligned(model, examples)
+    if not examples.amounts.any():
+        raise InputError("no example has a gas in it: give at least one exposure")
+    engine = model.engine
+    if engine.kind == "forward":
+        extend = partial(adapt_forward, engine, model.analytes)
+        method = FORWARD.name
+    else:
+        methods = candidates_for(with_memory(engine, examples, stale(model, examples)), engine.kind)
+        candidate = next((c for c in methods if c.name == engine.method), methods[0])
+        extend, method = partial(refit, candidate, model), candidate.name
+    scores = score_extension(extend, model, examples, progress or (lambda _what, _share: None))
+    fitted = extend(examples)
+    limits = detection_limits(fitted, examples.analytes) if fitted.kind == "forward" else None
+    analytes = examples.analytes if limits is None else _with_limits(examples.analytes, limits)
+    return Choice(fitted, analytes, scores and scores.model_copy(update={"method": method}))
 
 
 def _require_examples(examples: Examples) -> None:
@@ -93,16 +121,9 @@ def _winner(examples: Examples, finished: dict[str, list[Trial]]) -> str:
     return FORWARD.name if FORWARD.name in tied else tied[0]
 
 
-def _score(examples: Examples, trials: Sequence[Trial]) -> Scores:
-    rows, results = held_out(trials)
-    return score(examples.analytes, examples.amounts[rows], results)
-
-
-def _with_limits(engine: Engine, analytes: Sequence[Analyte]) -> tuple[Analyte, ...]:
-    if engine.kind == "forward":
-        limits = list(detection_limits(engine, analytes))
-    else:
-        limits = [analyte.low for analyte in analytes]
+def _with_limits(
+    analytes: Sequence[Analyte], limits: Sequence[float | None]
+) -> tuple[Analyte, ...]:
     return tuple(
         analyte.model_copy(update={"detection_limit": limit})
         for analyte, limit in zip(analytes, limits, strict=True)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enose_daemon.types.data import Ints
+from enose_daemon.types.data import Floats, Ints
 from enose_daemon.types.examples import Examples
 
 
@@ -18,12 +18,18 @@ def folds(examples: Examples, count: int = 5, seed: int = 0) -> list[Fold]:
 
     A row is tested only where each of its analytes was trained on, so the list may be empty.
     """
-    return _forward(examples, count) or _grouped(examples, count, seed)
+    return _forward(examples, count) or _testable(examples, dealt(examples, count, seed))
 
 
 def describe_folds(examples: Examples, splits: list[Fold]) -> str:
     order = "forward in age" if _forward(examples, len(splits)) else "with each group kept together"
     return f"{len(splits)} fold{'s' if len(splits) > 1 else ''}, {order}"
+
+
+def periods(ages: Floats, most: int) -> Ints:
+    """Ages as 0, 1, 2 and so on, with neighbours merged where there are more than `most`."""
+    distinct, rank = np.unique(ages, return_inverse=True)
+    return rank * min(most, len(distinct)) // len(distinct)
 
 
 def _forward(examples: Examples, count: int) -> list[Fold]:
@@ -33,8 +39,7 @@ def _forward(examples: Examples, count: int) -> list[Fold]:
     _, group = np.unique(examples.groups, return_inverse=True)
     latest = np.full(group.max() + 1, -np.inf)
     np.fmax.at(latest, group, examples.ages)
-    ages, rank = np.unique(latest[group], return_inverse=True)
-    period = rank * min(count + 1, len(ages)) // len(ages)
+    period = periods(latest[group], count + 1)
     return _testable(
         examples,
         [
@@ -44,14 +49,13 @@ def _forward(examples: Examples, count: int) -> list[Fold]:
     )
 
 
-def _grouped(examples: Examples, count: int, seed: int) -> list[Fold]:
+def dealt(examples: Examples, count: int, seed: int = 0) -> list[Fold]:
     """Groups are dealt out like cards, one set of analytes after another."""
     _, first, group = np.unique(examples.groups, return_index=True, return_inverse=True)
     _, kind = np.unique(examples.amounts[first] > 0, axis=0, return_inverse=True)
     order = np.lexsort((np.random.default_rng(seed).random(len(first)), kind))
     hand = (np.argsort(order) % count)[group]
-    splits = [Fold(np.flatnonzero(hand != k), np.flatnonzero(hand == k)) for k in range(count)]
-    return _testable(examples, splits)
+    return [Fold(np.flatnonzero(hand != k), np.flatnonzero(hand == k)) for k in range(count)]
 
 
 def _testable(examples: Examples, splits: list[Fold]) -> list[Fold]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from enose_daemon.calibration.candidate import Candidate
 from enose_daemon.calibration.folds import Fold
-from enose_daemon.calibration.scoring import mark
+from enose_daemon.calibration.scoring import mark, score
 from enose_daemon.inference.solver import Solver
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Floats, Ints
@@ -16,6 +16,7 @@ from enose_daemon.types.errors import InputError
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.model import Engine
 from enose_daemon.types.result import Result
+from enose_daemon.types.scores import Scores
 
 Progress = Callable[[str, float], None]
 
@@ -73,6 +74,11 @@ def merit(examples: Examples, trials: Sequence[Trial]) -> Floats:
     rows, results = held_out(trials)
     marks = mark(examples.analytes, examples.amounts[rows], results)
     return (marks.named.astype(float) + marks.right) / 2
+
+
+def score_trials(examples: Examples, trials: Sequence[Trial]) -> Scores:
+    rows, results = held_out(trials)
+    return score(examples.analytes, examples.amounts[rows], results)
 
 
 def held_out(trials: Sequence[Trial]) -> tuple[Ints, list[Result]]:

@@ -74,12 +74,13 @@ class Neighbours(Record):
 
 
 class KernelSum(Record):
-    """exp(-gamma |x - point|^2) @ weights."""
+    """exp(-gamma |x - point|^power) @ weights."""
 
     kind: Literal["kernel"] = "kernel"
     points: Floats
     weights: Floats
     gamma: float
+    power: Literal[1, 2] = 2
 
 
 class Join(Record):
@@ -112,44 +113,36 @@ class Filler(Record):
 
     centre: Floats
     scale: Floats
-    loadings: Floats  # channels x factors, in units of the noise's standard deviation below
-    noise: float
-
-
-class Regressor(Record):
-    """One analyte's amount. Its 90 % interval is `amount * (1 + spread)^+-1`, widened by `floor`."""
-
-    chain: Chain
-    logarithmic: bool
-    spread: float = 0.5
-    floor: float = 0.0
+    loadings: Floats  # channels x factors
+    noise: float  # standard deviation
 
 
 class Memory(Record):
     """A bounded sample of the calibration's examples, to compare with and to extend the model."""
 
+    kind: Literal["steady", "sniff", "tracking"]
     inputs: Floats
     amounts: Floats
-    groups: Ints
-
-
-class Novelty(Record):
-    """A pattern is unknown when `chain` puts it further than `limit` from every remembered one."""
-
-    chain: Chain
-    limit: float
+    ages: Floats | None
 
 
 class DiscriminantEngine(Record):
-    """Inputs are a pattern's last `frames - 1` rows of history and its response, end to end."""
+    """Each chain starts from a pattern's `frames`: its history, then its response, end to end."""
 
     kind: Literal["discriminant"] = "discriminant"
     method: str = ""  # the candidate that was fitted
     frames: int
     filler: Filler
-    classifier: Chain  # ends in a score for each class
-    classes: Bools  # classes x analytes: which analytes each class holds
-    regressors: tuple[Regressor | None, ...]  # None for an analyte with no amounts
-    novelty: Novelty
     memory: Memory
-    quiet: float  # a response smaller than this, in the filler's scale, is clean air
+    # Ends in a score for each row of `classes`, which says what analytes that class holds.
+    # With no `classes`, it ends in a score for each analyte, which is positive when it is there.
+    classifier: Chain
+    classes: Bools | None
+    regressor: Chain  # ends in the logarithm of each analyte's amount
+    # A 90 % interval is the logarithm, give or take this. Rows: alone, and in a mixture.
+    spreads: Floats
+    # A pattern is unknown when `novelty` puts it over `reach` from every remembered example.
+    novelty: Chain
+    reach: float
+    quiet: float  # a response of less strength than this is clean air
+    time_constants: Floats | None = None  # of each channel, in seconds

@@ -1,29 +1,23 @@
-"""Fitting one discriminant engine."""
+"""A fitted classifier, made into a whole discriminant engine."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.linear_model import RidgeCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from enose_daemon.calibration.discriminant.export import export
-from enose_daemon.calibration.discriminant.filler import fit_filler
-from enose_daemon.inference.discriminant.filling import fill
-from enose_daemon.types.data import Floats
-from enose_daemon.types.discriminant import (
-    Affine,
-    DiscriminantEngine,
-    Memory,
-    Novelty,
-    Regressor,
-    Select,
-)
+from enose_daemon.calibration.discriminant.features import compressed
+from enose_daemon.calibration.discriminant.regression import amount_regressor
+from enose_daemon.calibration.discriminant.training import Training
+from enose_daemon.inference.discriminant.filling import strength
+from enose_daemon.types.data import Bools
+from enose_daemon.types.discriminant import Chain, DiscriminantEngine, Memory, Select
 from enose_daemon.types.examples import Examples
 
-MOST_REMEMBERED = 1500
+MOST_REMEMBERED = 2000
+QUIET_SHARE = 0.25  # of the weakest example's strength
+UNTESTED_SPREAD = np.log(2)
 
 
 @dataclass(frozen=True)
@@ -31,45 +25,55 @@ class Recipe:
     """`classifier` is an unfitted scikit-learn estimator that `export` knows.
 
     It sees each response, or with `history`, the rows of history and the response end to end.
+    With a method `novelty_steps()`, it also gives the space in which unknowns are far away.
     """
 
     classifier: Any
     history: bool = False
 
     def fit(self, examples: Examples) -> DiscriminantEngine:
-        frames = examples.responses[:, None]
-        if self.history and examples.histories is not None:
-            frames = np.concatenate([examples.histories, frames], axis=1)
-        filler = fit_filler(frames.reshape(-1, frames.shape[-1]))
-        inputs = fill(filler, frames).reshape(len(frames), -1)
-        classes, labels = np.unique(examples.amounts > 0, axis=0, return_inverse=True)
-        only_class = (Select(columns=np.array([0])),)
-        kept = np.unique(np.linspace(0, len(inputs) - 1, MOST_REMEMBERED).astype(int))
-        return DiscriminantEngine(
-            frames=frames.shape[1],
-            filler=filler,
-            classifier=(
-                export(clone(self.classifier).fit(inputs, labels))
-                if len(classes) > 1
-                else only_class
-            ),
-            classes=classes,
-            regressors=tuple(
-                None if analyte.unit is None else _regressor(inputs, amounts)
-                for analyte, amounts in zip(examples.analytes, examples.amounts.T, strict=True)
-            ),
-            novelty=Novelty(chain=export(StandardScaler().fit(inputs)), limit=np.inf),
-            memory=Memory(
-                inputs=inputs[kept], amounts=examples.amounts[kept], groups=examples.groups[kept]
-            ),
-            quiet=0.0,
-        )
+        training = Training.of(examples, self.history)
+        if len(training.classes) == 1:
+            return assemble(training, (Select(columns=np.array([0])),), training.classes)
+        fitted = clone(self.classifier).fit(training.inputs, training.labels)
+        novelty = tuple(fitted.novelty_steps()) if hasattr(fitted, "novelty_steps") else None
+        return assemble(training, export(fitted), training.classes, novelty=novelty)
 
 
-def _regressor(inputs: Floats, amounts: Floats) -> Regressor:
-    rows, target = inputs[amounts > 0], np.log(amounts[amounts > 0])
-    if len(rows) < 2:
-        chain = (Affine(weights=np.zeros((rows.shape[1], 1)), offset=target),)
-        return Regressor(chain=chain, logarithmic=True)
-    model = make_pipeline(StandardScaler(), RidgeCV(np.logspace(0, 3, 4))).fit(rows, target)
-    return Regressor(chain=export(model), logarithmic=True)
+def assemble(
+    training: Training,
+    classifier: Chain,
+    classes: Bools | None,
+    regressor: Chain | None = None,
+    novelty: Chain | None = None,
+) -> DiscriminantEngine:
+    """Its intervals and its reach are placeholders, until held-out examples have set them."""
+    examples, kept = training.examples, training.sample(MOST_REMEMBERED)
+    taus = examples.time_constants
+    return DiscriminantEngine(
+        frames=training.frames,
+        filler=training.filler,
+        memory=Memory(
+            kind=examples.kind,
+            inputs=training.inputs[kept],
+            amounts=examples.amounts[kept],
+            ages=None if examples.ages is None else examples.ages[kept],
+        ),
+        classifier=classifier,
+        classes=classes,
+        regressor=regressor or amount_regressor(training),
+        spreads=np.full((2, len(examples.analytes)), UNTESTED_SPREAD),
+        novelty=novelty or compressed(training.inputs, knee=0.3),
+        reach=np.finfo(float).max,
+        quiet=_quiet(training),
+        time_constants=None if taus is None else np.median(taus, axis=0),
+    )
+
+
+def _quiet(training: Training) -> float:
+    """With no clean example, only a response that grows with an amount says what clean air is."""
+    examples = training.examples
+    measured = all(analyte.unit is not None for analyte in examples.analytes)
+    if examples.kind != "steady" or not measured or not training.classes.any(axis=1).all():
+        return 0.0
+    return QUIET_SHARE * float(strength(training.filler, training.inputs).min())

@@ -1,23 +1,45 @@
 """The discriminant candidates for tables and recordings."""
 
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import RidgeClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+import numpy as np
 
 from enose_daemon.calibration.candidate import Candidate
-from enose_daemon.calibration.discriminant.fit import Recipe
+from enose_daemon.calibration.discriminant.ageing import ageing_discriminants
+from enose_daemon.calibration.discriminant.features import averaged, compressed, powered
+from enose_daemon.calibration.discriminant.fit import assemble
+from enose_daemon.calibration.discriminant.regression import MOST_KERNELS, kernel_regression
+from enose_daemon.calibration.discriminant.tracking import fit_tracking
+from enose_daemon.calibration.discriminant.training import Training
+from enose_daemon.inference.discriminant.steps import apply
+from enose_daemon.types.discriminant import DiscriminantEngine
 from enose_daemon.types.examples import Examples
-
-WIDEST_COVARIANCE = 500
 
 
 def discriminant_candidates(examples: Examples) -> list[Candidate]:
-    history = examples.kind == "tracking"
-    classifiers = {"ridge classifier": RidgeClassifier()}
-    if len(examples.channels) <= WIDEST_COVARIANCE:
-        classifiers["shrinkage LDA"] = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.05)
-    return [
-        Candidate(name, Recipe(make_pipeline(StandardScaler(), classifier), history).fit)
-        for name, classifier in classifiers.items()
+    if examples.kind == "tracking":
+        return [Candidate("tracking kernel", fit_tracking)]
+    linear = Candidate("ageing LDA", fit_linear)
+    # A kernel that matches LDA one period ahead falls far behind it a few periods later.
+    if examples.ages is not None and (examples.amounts > 0).sum(axis=1).max() == 1:
+        return [linear]
+    return [linear, Candidate("kernel", fit_kernel)]
+
+
+def fit_linear(examples: Examples) -> DiscriminantEngine:
+    """Discriminants of two views of the response, which ageing misleads in different ways."""
+    training = Training.of(examples)
+    inputs = training.inputs
+    chains = [
+        (*view, ageing_discriminants(apply(view, inputs), training.labels, examples.ages))
+        for view in (powered(inputs), compressed(inputs, knee=0.1))
     ]
+    return assemble(training, averaged(chains, len(training.classes)), training.classes)
+
+
+def fit_kernel(examples: Examples) -> DiscriminantEngine:
+    """For classes that no plane separates. Given mixtures, it decides each analyte by itself."""
+    training = Training.of(examples)
+    kept, view = training.sample(MOST_KERNELS), compressed(training.inputs, knee=1)
+    mixed = training.classes.sum(axis=1).max() > 1
+    members = examples.amounts > 0 if mixed else np.eye(len(training.classes))[training.labels]
+    scores = kernel_regression(apply(view, training.inputs[kept]), members[kept] - 0.5)
+    return assemble(training, view + scores, None if mixed else training.classes)

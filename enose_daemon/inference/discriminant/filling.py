@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from enose_daemon.types.data import Floats
+from enose_daemon.types.data import Bools, Floats
 from enose_daemon.types.discriminant import Filler
+
+WILD = 8.0  # standard deviations
 
 
 def fill(filler: Filler, rows: Floats) -> Floats:
-    """Each NaN becomes its expected value, given the rest of its row. Channels are the last axis."""
+    """Each NaN becomes its expected value, given the other channels along the last axis."""
     flat = rows.reshape(-1, rows.shape[-1]).copy()
     missing = ~np.isfinite(flat)
     damaged = np.flatnonzero(missing.any(axis=1))
@@ -22,3 +24,25 @@ def fill(filler: Filler, rows: Floats) -> Floats:
         expected = scaled @ seen @ np.linalg.solve(precision, filler.loadings[mask].T)
         flat[np.ix_(chosen, mask)] = filler.centre[mask] + filler.scale[mask] * expected
     return flat.reshape(rows.shape)
+
+
+def wild_channels(filler: Filler, response: Floats, most: int) -> Bools:
+    """Up to `most` channels that disagree with what all the others say of them."""
+    wild = np.zeros(len(response), dtype=bool)
+    for _ in range(most):
+        live = np.flatnonzero(np.isfinite(response) & ~wild)
+        loadings = filler.loadings[live]
+        scaled = (response[live] - filler.centre[live]) / filler.scale[live]
+        precision = loadings.T @ loadings + filler.noise**2 * np.eye(loadings.shape[1])
+        gains = np.linalg.solve(precision, loadings.T).T
+        freedom = np.maximum(1 - (gains * loadings).sum(axis=1), 1e-9)
+        surprise = np.abs(scaled - gains @ (scaled @ loadings)) / np.sqrt(freedom)
+        if surprise.max() < WILD * filler.noise:
+            break
+        wild[live[surprise.argmax()]] = True
+    return wild
+
+
+def strength(filler: Filler, responses: Floats) -> Floats:
+    """The root mean square of each response, with every channel on the same scale."""
+    return np.sqrt(np.mean((responses / np.hypot(filler.centre, filler.scale)) ** 2, axis=-1))

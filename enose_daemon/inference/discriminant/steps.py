@@ -36,6 +36,11 @@ def squared_distances(rows: Floats, points: Floats) -> Floats:
     return np.maximum(lengths - 2 * rows @ points.T, 0)
 
 
+def kernel(rows: Floats, points: Floats, gamma: float, power: int) -> Floats:
+    squared = squared_distances(rows, points)
+    return np.exp(-gamma * (squared if power == 2 else np.sqrt(squared)))
+
+
 def _apply(step: Step, rows: Floats) -> Floats:  # noqa: C901 - one case a step
     match step:
         case Scale():
@@ -59,7 +64,7 @@ def _apply(step: Step, rows: Floats) -> Floats:  # noqa: C901 - one case a step
         case Neighbours():
             return _neighbours(step, rows)
         case KernelSum():
-            return np.exp(-step.gamma * squared_distances(rows, step.points)) @ step.weights
+            return kernel(rows, step.points, step.gamma, step.power) @ step.weights
         case Join():
             return np.hstack([apply(chain, rows) for chain in step.chains])
 

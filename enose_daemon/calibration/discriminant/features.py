@@ -1,0 +1,43 @@
+"""Chains that put channels of any unit and range on one footing."""
+
+import numpy as np
+from sklearn.preprocessing import StandardScaler
+
+from enose_daemon.calibration.discriminant.export import export
+from enose_daemon.inference.discriminant.steps import apply
+from enose_daemon.types.data import Floats
+from enose_daemon.types.discriminant import Affine, Chain, Compress, Join, Power, Scale
+
+# Exponents outside this range fit the sample a little better, and explode just beyond it.
+EXPONENTS = np.linspace(-0.5, 2.5, 31)
+ENOUGH_ROWS = 500
+
+
+def standardised(chain: Chain, rows: Floats) -> Chain:
+    return chain + export(StandardScaler().fit(apply(chain, rows)))
+
+
+def compressed(rows: Floats, knee: float) -> Chain:
+    """Linear up to `knee` times each column's usual size, and logarithmic above."""
+    sizes = np.abs(rows)
+    usual = np.maximum(np.median(sizes, axis=0), 0.1 * sizes.mean(axis=0))
+    scale = Scale(centre=np.zeros_like(usual), scale=knee * np.where(usual > 0, usual, 1))
+    return standardised((scale, Compress()), rows)
+
+
+def powered(rows: Floats) -> Chain:
+    """Yeo-Johnson. The likeliest exponents come from a grid, for all columns at once."""
+    sample = rows[:: len(rows) // ENOUGH_ROWS + 1]
+    stretch = (np.sign(sample) * np.log1p(np.abs(sample))).mean(axis=0)
+
+    def likelihood(exponent: float) -> Floats:
+        variance = apply([Power(exponents=np.full(rows.shape[1], exponent))], sample).var(axis=0)
+        return exponent * stretch - np.log(variance + np.finfo(float).tiny) / 2
+
+    best = EXPONENTS[np.argmax([likelihood(exponent) for exponent in EXPONENTS], axis=0)]
+    return standardised((Power(exponents=best),), rows)
+
+
+def averaged(chains: list[Chain], outputs: int) -> Chain:
+    weights = np.tile(np.eye(outputs), (len(chains), 1)) / len(chains)
+    return Join(chains=tuple(chains)), Affine(weights=weights, offset=np.zeros(outputs))

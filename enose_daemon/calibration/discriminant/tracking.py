@@ -1,0 +1,118 @@
+"""Reading a gas that changes before the sensors settle, from their levels and their slopes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from enose_daemon.calibration.discriminant.features import compressed, standardised
+from enose_daemon.calibration.discriminant.fit import assemble
+from enose_daemon.calibration.discriminant.regression import (
+    MOST_KERNELS,
+    kernel_regression,
+    log_amounts,
+)
+from enose_daemon.calibration.discriminant.training import Training
+from enose_daemon.inference.discriminant.steps import apply
+from enose_daemon.types.data import Bools, Floats, Ints
+from enose_daemon.types.discriminant import Affine, Blend, Chain, DiscriminantEngine, Join, Scale
+from enose_daemon.types.examples import Examples
+
+# Shares of a usual exposure's length, since the gas last changed.
+EARLY = 0.2
+SETTLED = 0.5
+EARLY_WEIGHT = 3
+RECOVERED_ROWS = 150
+SLOPE_KNEE = 4.0
+# The sensors will drift further than they did on the bench. In variance:
+TREND_GROWTH = 10.0
+MOST_GAPS = 0.25
+
+
+def fit_tracking(examples: Examples) -> DiscriminantEngine:
+    """The examples are in time order."""
+    progress = _progress(examples.amounts)
+    rows = _spread(np.where(progress < EARLY, EARLY_WEIGHT, 1), MOST_KERNELS)
+    settled = progress[rows] >= SETTLED
+    training = Training.of(_with_recovery(examples[rows], settled), history=True)
+    trusted = np.isnan(examples.responses).mean(axis=0) <= MOST_GAPS
+    features = _features(training, np.flatnonzero(settled), trusted | ~trusted.any())
+    points, amounts = apply(features, training.inputs), training.examples.amounts
+    classifier = features + kernel_regression(points, (amounts > 0) - 0.5)
+    regressor = features + kernel_regression(points, log_amounts(amounts))
+    return assemble(training, classifier, None, regressor, novelty=features)
+
+
+def _progress(amounts: Floats) -> Floats:
+    """The rows since the gas last changed, over the usual number from one change to the next."""
+    starts = np.flatnonzero(np.r_[True, np.diff(amounts, axis=0).any(axis=1)])
+    lengths = np.diff(starts, append=len(amounts))
+    # A mixture's gases arrive at slightly different times; weighing by length ignores those gaps.
+    gassy = lengths[amounts[starts].any(axis=1)]
+    usual = np.median(np.repeat(gassy, gassy))
+    return (np.arange(len(amounts)) - np.repeat(starts, lengths) + 0.5) / usual
+
+
+def _spread(weights: Ints, most: int) -> Ints:
+    if len(weights) <= most:
+        return np.arange(len(weights))
+    total = np.cumsum(weights)
+    return np.unique(np.searchsorted(total, np.linspace(1, total[-1], most)))
+
+
+def _with_recovery(examples: Examples, settled: Bools) -> Examples:
+    """Add clean air that has lasted, which is rare on a busy bench and usual in the field.
+
+    The rows are clean ones, shrunk to the baseline and a little past it.
+    """
+    clean = np.flatnonzero(settled & ~examples.amounts.any(axis=1))
+    rng = np.random.default_rng(0)
+    copied = rng.choice(clean, RECOVERED_ROWS) if len(clean) else np.zeros(1, dtype=np.int64)
+    shares = rng.uniform(-0.5, 1, len(copied)) if len(clean) else np.zeros(1)
+    grown = examples[np.r_[: len(examples), copied]]
+    factors = np.r_[np.ones(len(examples)), shares][:, None]
+    assert grown.histories is not None
+    return replace(
+        grown,
+        responses=grown.responses * factors,
+        histories=grown.histories * factors[:, None],
+        amounts=grown.amounts * (np.arange(len(grown)) < len(examples))[:, None],
+    )
+
+
+def _features(training: Training, settled: Ints, trusted: Bools) -> Chain:
+    """Slopes, and levels less their trend, at equal weight. Steady channels count the most."""
+    inputs, frames = training.inputs, np.eye(training.frames)
+    level = standardised((Blend(weights=frames[-1:]),), inputs)
+    trend, noise = _trend(
+        apply(level, inputs)[settled], training.examples.amounts[settled], settled
+    )
+    weights = trusted / np.sqrt(noise + trend**2)
+    trend, noise = trend * weights, noise * weights**2
+    kept = 1 / np.sqrt(1 + TREND_GROWTH * (trend @ trend) / noise.mean())
+    shrink = np.eye(len(trend)) - (1 - kept) * np.outer(trend, trend) / (trend @ trend or 1)
+    level += (Affine(weights=weights[:, None] * shrink, offset=np.zeros(len(trend))),)
+
+    slope: Chain = (Blend(weights=np.diff(frames, axis=0)),)
+    slope += compressed(apply(slope, inputs), SLOPE_KNEE)
+    scale = np.tile(1 / np.maximum(weights, 1e-12), len(frames) - 1)
+    slope += (Scale(centre=np.zeros_like(scale), scale=scale),)
+    return (Join(chains=tuple(_of_unit_variance(chain, inputs) for chain in (slope, level))),)
+
+
+def _trend(levels: Floats, amounts: Floats, times: Ints) -> tuple[Floats, Floats]:
+    """Each channel's drift over one standard deviation of time, and its remaining variance."""
+    if len(levels) < 4 * (amounts.shape[1] + 2):
+        return np.zeros(levels.shape[1]), np.ones(levels.shape[1])
+    shares = amounts / np.maximum(amounts.max(axis=0), 1e-300)
+    roots = np.sqrt(shares)
+    clock = (times - times.mean()) / times.std()
+    terms = np.column_stack([clock, np.ones(len(levels)), shares, roots, roots.sum(axis=1) ** 2])
+    fit = np.linalg.lstsq(terms, levels)[0]
+    noise = (levels - terms @ fit).var(axis=0)
+    return fit[0], np.where(levels.any(axis=0), noise + 1e-3, 1)
+
+
+def _of_unit_variance(chain: Chain, inputs: Floats) -> Chain:
+    variances = apply(chain, inputs).var(axis=0)
+    scale = np.full_like(variances, np.sqrt(variances.sum()) or 1)
+    return (*chain, Scale(centre=np.zeros_like(scale), scale=scale))

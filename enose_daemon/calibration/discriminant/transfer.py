@@ -1,0 +1,65 @@
+"""A model's remembered examples, as an aged array or a second unit would answer them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from enose_daemon.types.data import Bools, Floats
+from enose_daemon.types.discriminant import DiscriminantEngine
+from enose_daemon.types.examples import Examples
+
+TWINS = 5
+GAIN_SPREAD = 0.3  # how far one channel's gain is expected to stray from the array's
+
+
+def with_memory(engine: DiscriminantEngine, examples: Examples, stale: Bools) -> Examples:
+    """The engine's examples, brought to the new gains, and then the new `examples`.
+
+    `examples.analytes` starts with the engine's. Remembered rows of `stale` analytes are left out.
+    """
+    memory, channels = engine.memory, len(examples.channels)
+    amounts = np.pad(memory.amounts, ((0, 0), (0, len(stale) - memory.amounts.shape[1])))
+    kept = ~amounts[:, stale].any(axis=1)
+    amounts, frames = amounts[kept], memory.inputs[kept].reshape(-1, engine.frames, channels)
+    frames = frames * _gains(frames[:, -1], amounts, examples)
+    histories = None
+    if engine.frames > 1 and examples.histories is not None:
+        histories = np.concatenate([frames[:, :-1], examples.histories])
+    ages = np.zeros(len(amounts)) if memory.ages is None else memory.ages[kept]
+    taus = engine.time_constants
+    return replace(
+        examples,
+        responses=np.concatenate([frames[:, -1], examples.responses]),
+        amounts=np.concatenate([amounts, examples.amounts]),
+        groups=np.arange(len(amounts) + len(examples)),
+        ages=np.r_[ages, np.full(len(examples), ages.max(initial=0) + 1)],
+        histories=histories,
+        time_constants=None if taus is None else taus[None],
+    )
+
+
+def _gains(responses: Floats, amounts: Floats, examples: Examples) -> Floats:
+    """Each channel's new response over its old one, from exposures to the same gases."""
+    pairs = []
+    for response, amount in zip(examples.responses, examples.amounts, strict=True):
+        same = np.flatnonzero(((amounts > 0) == (amount > 0)).all(axis=1))[::-1]
+        if amount.any() and len(same):
+            ratios = np.log(amounts[same][:, amount > 0] / amount[amount > 0])
+            twins = np.argsort(np.abs(ratios).sum(axis=1), kind="stable")[:TWINS]
+            # Between a linear film and a square-root metal oxide.
+            scaled = responses[same[twins]] * np.exp(-0.75 * ratios[twins].mean(axis=1))[:, None]
+            pairs.append((scaled.mean(axis=0), response))
+    if not pairs:
+        return np.ones(responses.shape[1])
+    old, new = np.array(pairs).swapaxes(0, 1)
+    live = np.isfinite(new)
+    size = np.sqrt((old**2).mean(axis=0)) + 1e-300
+    old, new = np.where(live, [old / size, new / size], 0)
+    # Strong and weak exposures say as much of a gain.
+    old, new = np.array([old, new]) / (np.linalg.norm(old, axis=1, keepdims=True) + 1e-300)
+    power = (old**2).sum(axis=0) + 1e-12
+    measured = (old * new).sum(axis=0) / power
+    common = float(np.median(measured[live.any(axis=0)])) if live.any() else 1.0
+    noise = ((new - measured * old) ** 2).sum() / max(live.sum() - len(power), 1)
+    trust = power / (power + noise / (GAIN_SPREAD * common or 1) ** 2 + 1e-9)
+    return common + trust * (measured - common)

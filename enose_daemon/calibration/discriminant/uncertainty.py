@@ -1,0 +1,112 @@
+"""Intervals, the reach of `unknown` and detection limits, from held-out examples."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from enose_daemon.calibration.discriminant.fit import UNTESTED_SPREAD
+from enose_daemon.calibration.trial import Trial, held_out
+from enose_daemon.inference.discriminant.estimates import Estimator
+from enose_daemon.inference.discriminant.steps import apply, squared_distances
+from enose_daemon.inference.solver import Solver
+from enose_daemon.types.data import Bools, Floats
+from enose_daemon.types.discriminant import DiscriminantEngine
+from enose_daemon.types.examples import Examples
+
+COVERAGE = 0.9
+FEW_ERRORS = 30  # an analyte with so many weighs its own as much as those of all analytes
+LEAST_SPREAD = 0.02
+KNOWN_SHARE = 0.99
+REACH_MARGIN = 1.25
+
+
+def with_uncertainty(
+    engine: DiscriminantEngine, examples: Examples, trials: Sequence[Trial]
+) -> tuple[DiscriminantEngine, list[Trial]]:
+    """The engine with its spreads and reach set, and its trials as they would be with those."""
+    if not trials:
+        return engine.model_copy(update={"reach": _usual_gap(engine)}), []
+    spreads, reach = _spreads(examples, trials), _reach(examples, trials) or _usual_gap(engine)
+    redone = []
+    for trial in trials:
+        seen = [analyte in trial.analytes for analyte in examples.analytes]
+        tried = trial.engine.model_copy(update={"spreads": spreads[:, seen], "reach": reach})
+        results = Solver(trial.analytes, tried).solve(examples[trial.rows].patterns())
+        redone.append(trial._replace(engine=tried, results=results))
+    return engine.model_copy(update={"spreads": spreads, "reach": reach}), redone
+
+
+def held_out_limits(examples: Examples, trials: Sequence[Trial]) -> list[float | None]:
+    """The least calibrated amount from which, up to its double, half were not read as clean air."""
+    rows, results = held_out(trials) if trials else (np.zeros(0, dtype=np.int64), [])
+    missed = np.array([result.status == "none" for result in results], dtype=bool)
+    return [
+        None if analyte.unit is None else _least_seen(column, column[rows], missed)
+        for analyte, column in zip(examples.analytes, examples.amounts.T, strict=True)
+    ]
+
+
+def _least_seen(calibrated: Floats, tested: Floats, missed: Bools) -> float:
+    levels = np.unique(calibrated[calibrated > 0])
+    for level in levels:
+        near = (level <= tested) & (tested <= 2 * level)
+        if 2 * missed[near].sum() <= near.sum():
+            return float(level)
+    return float(levels[-1])
+
+
+def _spreads(examples: Examples, trials: Sequence[Trial]) -> Floats:
+    rows, results = held_out(trials)
+    names = [analyte.name for analyte in examples.analytes]
+    cases = [
+        (len(result.analytes) > 1, names.index(finding.name), finding.concentration / truth)
+        for amounts, result in zip(examples.amounts[rows], results, strict=True)
+        for finding in result.analytes
+        if finding.concentration and (truth := amounts[names.index(finding.name)])
+    ]
+    mixed, analyte, ratio = np.array(cases, dtype=float).reshape(-1, 3).T
+    errors = np.abs(np.log(ratio))
+    overall = _covering(errors, UNTESTED_SPREAD, weight=3)
+    pooled = [_covering(errors[mixed == kind], overall) for kind in (0, 1)]
+    spreads = [
+        [
+            _covering(errors[(mixed == kind) & (analyte == i)], pooled[kind])
+            for i in range(len(names))
+        ]
+        for kind in (0, 1)
+    ]
+    return np.maximum(spreads, LEAST_SPREAD)
+
+
+def _covering(errors: Floats, otherwise: float, weight: int = FEW_ERRORS) -> float:
+    """The error that 90 % stay under, drawn toward `otherwise` when there are few."""
+    if not len(errors):
+        return otherwise
+    own = np.quantile(errors, COVERAGE, method="weibull")
+    return float((len(errors) * own + weight * otherwise) / (len(errors) + weight))
+
+
+def _reach(examples: Examples, trials: Sequence[Trial]) -> float:
+    distances = np.array(
+        [
+            estimate.distance
+            for trial in trials
+            if trial.engine.kind == "discriminant"
+            for estimate in Estimator(trial.engine).estimate(examples[trial.rows].patterns())
+        ]
+    )
+    distances = distances[np.isfinite(distances)]
+    if not len(distances):
+        return 0.0
+    # The largest of a few distances says little about the next.
+    margin = REACH_MARGIN + 3 / len(distances)
+    return margin * float(np.quantile(distances, KNOWN_SHARE))
+
+
+def _usual_gap(engine: DiscriminantEngine) -> float:
+    """With nothing held out: how far an example usually is from its nearest different one."""
+    points = np.unique(apply(engine.novelty, engine.memory.inputs), axis=0)
+    if len(points) < 2:
+        return 0.1 * float(np.sqrt(points.shape[1]))
+    gaps = squared_distances(points, points) + np.diag(np.full(len(points), np.inf))
+    return float(np.sqrt(np.median(gaps.min(axis=1))))

@@ -1,0 +1,100 @@
+"""The parts of extending a model with a few new exposures."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from enose_daemon.calibration.candidate import Candidate
+from enose_daemon.calibration.discriminant.transfer import with_memory
+from enose_daemon.calibration.folds import dealt
+from enose_daemon.calibration.trial import MOST_TESTED, Progress, Trial, score_trials
+from enose_daemon.inference.solver import Solver
+from enose_daemon.types.analyte import Analyte
+from enose_daemon.types.data import Bools
+from enose_daemon.types.errors import InputError
+from enose_daemon.types.examples import Examples
+from enose_daemon.types.model import Engine, Model
+from enose_daemon.types.scores import Scores
+
+FOLDS = 3
+
+
+def aligned(model: Model, examples: Examples) -> Examples:
+    """The examples with the model's analytes first, then the new ones, and ranges that span both."""
+    _require_same_kind(model, examples)
+    analytes = {analyte.name.casefold(): analyte for analyte in model.analytes}
+    given = np.flatnonzero(examples.amounts.any(axis=0))
+    keys = [examples.analytes[column].name.casefold() for column in given]
+    for key, column in zip(keys, given, strict=True):
+        analytes[key] = _merged(analytes.get(key), examples.analytes[column])
+    places = [list(analytes).index(key) for key in keys]
+    amounts = np.zeros((len(examples), len(analytes)))
+    amounts[:, places] = examples.amounts[:, given]
+    taus = None
+    if examples.time_constants is not None and len(given):
+        taus = np.tile(np.median(examples.time_constants[given], axis=0), (len(analytes), 1))
+        taus[places] = examples.time_constants[given]
+    return replace(
+        examples, analytes=tuple(analytes.values()), amounts=amounts, time_constants=taus
+    )
+
+
+def stale(model: Model, examples: Examples) -> Bools:
+    """The analytes that the model cannot yet read as the aligned examples have them."""
+    units = [analyte.unit for analyte in model.analytes]
+    return np.array(
+        [i >= len(units) or units[i] != new.unit for i, new in enumerate(examples.analytes)]
+    )
+
+
+def refit(candidate: Candidate, model: Model, examples: Examples) -> Engine:
+    """A few exposures cannot set intervals or the reach of `unknown`, so the model's are kept."""
+    old = model.engine
+    assert old.kind == "discriminant"
+    fresh = stale(model, examples)
+    spreads = np.tile(old.spreads.max(axis=1, keepdims=True), len(fresh))
+    spreads[:, ~fresh] = old.spreads[:, ~fresh[: len(model.analytes)]]
+    update = {"method": candidate.name, "spreads": spreads, "reach": old.reach}
+    return candidate.fit(with_memory(old, examples, fresh)).model_copy(update=update)
+
+
+def score_extension(
+    extend: Callable[[Examples], Engine], model: Model, examples: Examples, progress: Progress
+) -> Scores | None:
+    needed, trials = examples.amounts[:, stale(model, examples)] > 0, []
+    for number, (train, test) in enumerate(dealt(examples, FOLDS)):
+        progress("testing the extension", number / (FOLDS + 1))
+        if len(test) and examples.amounts[train].any() and needed[train].any(axis=0).all():
+            engine, rows = extend(examples[train]), test[:: len(test) // MOST_TESTED + 1]
+            results = Solver(examples.analytes, engine).solve(examples[rows].patterns())
+            trials.append(Trial(engine, rows, results, examples.analytes))
+    if not trials:
+        return None
+    return score_trials(examples, trials).model_copy(update={"validation": "the new exposures"})
+
+
+def _merged(old: Analyte | None, new: Analyte) -> Analyte:
+    if old is None or old.unit is None:
+        return new.model_copy(update={"name": (old or new).name, "detection_limit": new.low})
+    if new.unit is None or new.unit.casefold() != old.unit.casefold():
+        raise InputError(
+            f"the model measures {old.name} in {old.unit}, but the new exposures have "
+            f"{new.unit or 'no amounts'}: give them in {old.unit}"
+        )
+    ends = [end for end in (old.low, old.high, new.low, new.high) if end is not None]
+    return old.model_copy(update={"low": min(ends, default=None), "high": max(ends, default=None)})
+
+
+def _require_same_kind(model: Model, examples: Examples) -> None:
+    engine = model.engine
+    if engine.kind == "forward":
+        fits = examples.kind != "tracking"
+    else:
+        frames = 1 if examples.histories is None else examples.histories.shape[1] + 1
+        fits = examples.kind == engine.memory.kind and engine.frames in (1, frames)
+    if not fits:
+        raise InputError(
+            f"the new exposures ({examples.kind}) were not measured as the model's were: "
+            "repeat the first calibration's timing, or calibrate anew from all the files"
+        )

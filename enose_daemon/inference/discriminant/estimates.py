@@ -1,0 +1,77 @@
+"""The numbers that the engine's chains give for a batch of patterns."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from enose_daemon.inference.discriminant.filling import fill, strength
+from enose_daemon.inference.discriminant.steps import LARGEST_EXPONENT, apply, squared_distances
+from enose_daemon.inference.forward.curves import mean_rise
+from enose_daemon.types.data import Bools, Floats
+from enose_daemon.types.discriminant import DiscriminantEngine
+from enose_daemon.types.pattern import Pattern
+
+LARGEST = 1e9  # times a channel's usual spread; keeps the squares of a wild value finite
+LEAST_RISE = 0.1  # an earlier reading is left low, since its noise would be scaled up too
+
+
+class Estimate(NamedTuple):
+    present: Bools  # by analyte
+    amounts: Floats  # by analyte, whether or not it is present
+    distance: float  # to the nearest remembered example; to a clean one if nothing is present
+    nearest: int  # the main analyte of the nearest remembered gas
+    excess: float  # the response's strength over the strongest calibrated for those analytes
+
+
+class Estimator:
+    def __init__(self, engine: DiscriminantEngine) -> None:
+        self._engine = engine
+        memory, channels = engine.memory, len(engine.filler.scale)
+        self._points = apply(engine.novelty, memory.inputs)
+        self._held = memory.amounts > 0
+        self._clean = ~self._held.any(axis=1)
+        self._main = (memory.amounts / memory.amounts.max(axis=0).clip(1e-300)).argmax(axis=1)
+        self._strengths = strength(engine.filler, memory.inputs[:, -channels:])
+        self._ceilings: dict[bytes, float] = {}
+
+    def estimate(self, patterns: Sequence[Pattern]) -> list[Estimate]:
+        engine = self._engine
+        frames = np.array([self._frames(pattern) for pattern in patterns])
+        largest = np.abs(engine.filler.centre) + LARGEST * engine.filler.scale
+        frames = np.where(np.isinf(frames), np.nan, frames.clip(-largest, largest))
+        frames = fill(engine.filler, frames)
+        inputs = frames.reshape(len(frames), -1)
+        strengths = strength(engine.filler, frames[:, -1])
+        quiet = strengths < engine.quiet
+
+        scores = apply(engine.classifier, inputs)
+        present = scores > 0 if engine.classes is None else engine.classes[scores.argmax(axis=1)]
+        present[quiet] = False
+        amounts = np.exp(apply(engine.regressor, inputs).clip(-LARGEST_EXPONENT, LARGEST_EXPONENT))
+
+        squared = squared_distances(apply(engine.novelty, inputs), self._points)
+        to_clean = squared[:, self._clean].min(axis=1, initial=np.inf)
+        to_like = np.where(present.any(axis=1), squared.min(axis=1), np.where(quiet, 0, to_clean))
+        nearest = self._main[np.where(self._clean, np.inf, squared).argmin(axis=1)]
+        excess = strengths / [self._ceiling(row) for row in present]
+        columns = (present, amounts, np.sqrt(to_like).tolist(), nearest.tolist(), excess.tolist())
+        return [Estimate(*row) for row in zip(*columns, strict=True)]
+
+    def _frames(self, pattern: Pattern) -> Floats:
+        engine, response = self._engine, pattern.response
+        if engine.frames > 1 and pattern.history is not None:
+            return np.vstack([pattern.history, response])
+        if pattern.elapsed is not None and engine.time_constants is not None:
+            rise = mean_rise(engine.time_constants, pattern.elapsed, pattern.window)
+            response = response / np.maximum(rise, LEAST_RISE)
+        return np.tile(response, (engine.frames, 1))
+
+    def _ceiling(self, present: Bools) -> float:
+        """The strongest example of these analytes; for a new mixture, the sum of each one's."""
+        key = present.tobytes()
+        if key not in self._ceilings:
+            same = self._strengths[(self._held == present).all(axis=1)]
+            each = (self._strengths[:, None] * self._held[:, present]).max(axis=0)
+            self._ceilings[key] = float(same.max() if len(same) else each.sum()) or np.inf
+        return self._ceilings[key]
