@@ -1,4 +1,4 @@
-"""The stream's outputs, waiting for their results so that they apply in the order of sample time."""
+"""The stream's outputs, which wait for their results and then apply in the order they came."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator

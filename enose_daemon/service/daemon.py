@@ -155,13 +155,14 @@ class Daemon:
         self._systemd.alive()
 
     def _beat(self, now: float) -> None:
-        monitor, outage = self._monitor, self._outbox.outage
+        monitor = self._monitor
         monitor.advance(now - self._beat_at)
         self._beat_at = now
         if monitor.reporter.unknowns.poll():
             self._outbox.save_soon()
-        unrecorded = self._recorder and self._recorder.trouble
-        monitor.condition("journal", outage and f"the journal cannot be written: {outage.cause}")
+        unjournaled = self._outbox.outage.cause if self._outbox.outage else None
+        unrecorded = self._recorder.trouble if self._recorder else None
+        monitor.condition("journal", unjournaled and f"nothing is being journaled: {unjournaled}")
         monitor.condition("disk", unrecorded and f"samples are not being recorded: {unrecorded}")
         monitor.condition("workers", "there is no worker" if self._pool.deserted else None)
         monitor.flush()

@@ -56,7 +56,7 @@ class Gate:
             socket.bind(endpoint)
         except zmq.ZMQError as error:
             taken = error.errno == zmq.EADDRINUSE
-            cause = "another daemon or program is using it" if taken else zmq.strerror(error.errno)
+            cause = "another daemon or program is using it" if taken else error.strerror
             raise InputError(f"{endpoint}: {cause}. Change `{key}` under [bus]") from error
         return socket
 

@@ -38,6 +38,7 @@ class Journal:
         self.path = state_dir / FILE_NAME
         self.id = uuid.uuid4().hex
         self.seq = 0
+        self.events = 0  # the newest event's id, which must outlive a damaged state
         self.state: bytes | None = None
         self.damaged_copy: Path | None = None
         self._quota_bytes = quota_bytes
@@ -48,9 +49,10 @@ class Journal:
     def append(self, entries: Sequence[Entry], state: bytes) -> None:
         """Durable on return. The entries take the numbers after `seq`."""
         rows = [(self.seq + place, *entry) for place, entry in enumerate(entries, 1)]
+        saved = {"id": self.id, "events": self.events, "state": state}
         with self._transaction() as database:
             database.executemany("REPLACE INTO messages VALUES (?, ?, ?)", rows)
-            database.execute("REPLACE INTO saved VALUES ('id', ?), ('state', ?)", (self.id, state))
+            database.executemany("REPLACE INTO saved VALUES (?, ?)", saved.items())
             self._trim(database, self.seq)
         self.seq += len(entries)
 
@@ -97,6 +99,7 @@ class Journal:
                 saved = dict(database.execute("SELECT name, value FROM saved"))
                 [(self.seq,)] = database.execute("SELECT coalesce(max(seq), 0) FROM messages")
                 self.id, self.state = saved.get("id", self.id), saved.get("state")
+                self.events = saved.get("events", 0)
         except sqlite3.OperationalError as error:
             raise InputError(f"{self.path}: {error}. Check its folder's permissions") from error
         except sqlite3.DatabaseError:

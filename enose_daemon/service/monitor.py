@@ -1,4 +1,4 @@
-"""One instrument's state from start to stop: what the device sends in, what is known of the air out."""
+"""One instrument's state, from a restart's saved one on: samples in, messages out."""
 
 import time
 from typing import Any

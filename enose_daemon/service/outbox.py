@@ -7,7 +7,7 @@ from typing import Any
 
 from enose_daemon.alarms.engine import Alert
 from enose_daemon.messages import Message, encode, envelope
-from enose_daemon.service.journal import Journal, JournalError
+from enose_daemon.service.journal import Entry, Journal, JournalError
 
 SAVE_SECONDS = 300.0
 RETRY_SECONDS = 2.0
@@ -69,7 +69,8 @@ class Outbox:
             self._send(message)
 
     def _write(self, messages: list[Message], state: bytes) -> list[Message]:
-        numbered, entries = [], []
+        numbered: list[Message] = []
+        entries: list[Entry] = []
         for message in messages:
             if "seq" in message:
                 message = {**message, "seq": self.journal.seq + len(entries) + 1}

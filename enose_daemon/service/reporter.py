@@ -27,7 +27,7 @@ class Reporter:
         self.bump.since_pass += max(0.0, time.time() - (saved.saved_at or math.inf))
         self.unknowns = Unknowns(setup.model, saved.unknowns)
         self.masked = dict(saved.masked)
-        self._last_event, self._event = saved.last_event, saved.open_event
+        self._event = saved.open_event
         self.reading: dict[str, Any] = {}
         self._shown, self._shown_at = self.reading, 0.0
 
@@ -43,8 +43,8 @@ class Reporter:
                     result = self.unknowns.recognise(job.pattern, result)
                 self.observe(None if math.isnan(reading.time) else reading.time, result)
             case EventStart(start=start, detected_at=detected_at), _:
-                self._last_event += 1
-                self._event = dict(event_id=self._last_event, start=start, detected_at=detected_at)
+                number = self._outbox.journal.events = self._outbox.journal.events + 1
+                self._event = {"event_id": number, "start": start, "detected_at": detected_at}
                 self._outbox.record("event.start", self._event)
             case EventEnd() as end, Result() as result:
                 self.end_event(self.unknowns.count(end.subject, end.stamp(result), time.time()))
@@ -95,7 +95,6 @@ class Reporter:
             "bump": self.bump.model_dump(),
             "unknowns": self.unknowns.save(),
             "masked": self.masked,
-            "last_event": self._last_event,
             "open_event": self._event,
         }
 

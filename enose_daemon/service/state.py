@@ -4,6 +4,8 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from enose_daemon.files.atomic import write_atomically
 from enose_daemon.service.journal import FILE_NAME, open_to_read
 from enose_daemon.types.data import Record, pack, unpack
@@ -18,12 +20,11 @@ class SavedState(Record):
     saved_at: float | None = None  # UTC seconds since the epoch
     device: str | None = None  # the identity that `stream` belongs to
     stream: dict[str, Any] | None = None
-    backlog: list[dict[str, Any]] = []
-    masked: dict[str, str] = {}
-    last_event: int = 0
+    backlog: list[dict[str, Any]] = Field(default_factory=list)
+    masked: dict[str, str] = Field(default_factory=dict)
     open_event: dict[str, Any] | None = None
     alarms: dict[str, Any] | None = None
-    bump: dict[str, Any] = {}
+    bump: dict[str, Any] = Field(default_factory=dict)
     unknowns: dict[str, Any] | None = None
 
     def to_bytes(self) -> bytes:

@@ -14,6 +14,7 @@ Table = TypeVar("Table", bound=BaseModel)
 Place = tuple[str | int, ...]
 
 MOST_PROBLEMS = 10
+_TOP_KEYS = ("name", "model", "state_dir")  # TOML gives a key to whichever table precedes it
 
 
 def validate(schema: type[Table], keys: dict[str, Any], file: Path, within: Place = ()) -> Table:
@@ -48,9 +49,13 @@ def _explain(schema: type[BaseModel], problem: ErrorDetails, within: Place) -> s
     place = problem["loc"]
     table, key = _name((*within, *place[:-1])), place[-1] if place else ""
     if problem["type"] == "extra_forbidden":
+        if table and key in _TOP_KEYS:
+            return f"{table}`{key}` belongs above the first table"
         return f"{table}unknown key `{key}`. {suggestion(str(key), _keys(schema, place[:-1]))}"
     if problem["type"] == "missing":
         return f"{table}`{key}` is missing"
+    if problem["type"] == "tuple_type" and isinstance(problem["input"], dict):
+        return f"{_name(place)}there may be several, so write each as [[{key}]]"
     cause = problem["msg"].removeprefix("Value error, ")
     if isinstance(problem["input"], dict):
         return f"{_name((*within, *place))}{cause}"
@@ -70,6 +75,6 @@ def _keys(schema: type[BaseModel], place: Place) -> list[str]:
     for key in place:
         if isinstance(key, str):
             annotation = schema.model_fields[key].annotation
-            kinds = (annotation, *get_args(annotation))
-            schema = next(kind for kind in kinds if kind and hasattr(kind, "model_fields"))
+            kinds: tuple[Any, ...] = (annotation, *get_args(annotation))
+            schema = next(kind for kind in kinds if hasattr(kind, "model_fields"))
     return [field.alias or key for key, field in schema.model_fields.items()]

@@ -67,7 +67,7 @@ def serve(connect: Callable[[], zmq.Socket[bytes]], lifeline: int | None = None)
 
 
 def _work(worker: Worker, socket: zmq.Socket[bytes], lifeline: int | None) -> bool:
-    """True when the daemon falls silent: one that lost power leaves a connection that looks open."""
+    """True if the daemon falls silent. One that lost power leaves a link that looks open."""
     sources: list[Any] = [socket] if lifeline is None else [socket, lifeline]
     reply: bytes | None = work.encode("ready")
     unanswered = 0
