@@ -9,10 +9,9 @@ from cyclopts import Parameter
 
 from enose_daemon.alarms.duration import parse_duration
 from enose_daemon.client import Address
-from enose_daemon.messages import Message
+from enose_daemon.messages import DEFAULT_CONTROL, DEFAULT_PUBLISH, Message
 from enose_daemon.service import endpoints
-from enose_daemon.service.config import load_config
-from enose_daemon.service.keys import LOCAL_KEY
+from enose_daemon.service.config_file import LOCAL_KEY, read_toml
 from enose_daemon.service.wording import describe
 from enose_daemon.types.errors import InputError
 
@@ -24,14 +23,29 @@ JsonFlag = Annotated[bool, Parameter(name="--json", negative="", help="One JSON 
 
 
 def address_of(target: str, key: Path | None) -> Address:
+    """Of a config only `[bus]` is read, so that a slip elsewhere in it stops no acknowledgement."""
     if "://" in target:
-        try:
-            return Address.of(endpoints.checked(target), key)
-        except ValueError as error:
-            raise InputError(f"{target}: {error}") from error
-    bus = load_config(Path(target)).bus
-    publish, control = map(endpoints.from_this_machine, (bus.publish, bus.control))
-    return Address(publish, control, key or (bus.keys and bus.keys / LOCAL_KEY))
+        return Address.of(_endpoint(target, target), key)
+    config = Path(target)
+    if not isinstance(bus := read_toml(config).get("bus", {}), dict):
+        raise InputError(f"{config}: write `bus` as a table, [bus]")
+    # With a misspelt key, the default endpoint could lead to another instrument's daemon.
+    if strange := bus.keys() - {"publish", "control", "workers", "keys"}:
+        raise InputError(f"{config}: [bus] has no key `{min(strange)}`; `enose check` says more")
+    if key is None and "keys" in bus:
+        key = config.parent / Path(str(bus["keys"])).expanduser() / LOCAL_KEY
+    return Address(
+        _endpoint(bus.get("publish", DEFAULT_PUBLISH), f"{config}: bus.publish"),
+        _endpoint(bus.get("control", DEFAULT_CONTROL), f"{config}: bus.control"),
+        key,
+    )
+
+
+def _endpoint(written: object, place: str) -> str:
+    try:
+        return endpoints.from_this_machine(endpoints.checked(str(written)))
+    except ValueError as error:
+        raise InputError(f"{place}: {error}") from error
 
 
 def seconds_in(duration: str) -> float:

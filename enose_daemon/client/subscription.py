@@ -106,7 +106,7 @@ class Subscription:
     def _catch_up(self) -> bool:
         try:
             page = request(self.address, "since", _ASKING_TIME, seq=self._cursor.seq)
-        except NoAnswerError:
+        except InputError:  # no answer, or a journal that cannot be read: it ends as silence
             self._ask_at = time.monotonic() + _ASKING_PAUSE
             return False
         self._instrument = page.get("instrument", self._instrument)

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from enose_daemon.alarms.evidence import amount_in
-from enose_daemon.client import Address, NoAnswerError, Subscription, request
+from enose_daemon.client import Address, Subscription, request
 from enose_daemon.messages import Message
 from enose_daemon.service.wording import number
+from enose_daemon.types.errors import InputError
 from enose_daemon.types.result import Finding, Result, invalid
 from enose_daemon.views.cautions import describe_limit
 
@@ -54,7 +55,9 @@ class Picture:
 
     @property
     def state(self) -> str:
-        return "silent" if self.silent else self.status.get("state", "connecting")
+        state = "silent" if self.silent else self.status.get("state", "connecting")
+        # A reading can be newer than the last heartbeat.
+        return "no-reading" if state == "watching" and self.reading.status == "invalid" else state
 
     @property
     def reading(self) -> Result:
@@ -121,6 +124,6 @@ def _refreshed(picture: Picture, address: Address) -> Picture:
     """Only `status` has the model and the limits, and it shows an alarm before a heartbeat does."""
     try:
         status = request(address, "status", timeout=1.0)
-    except NoAnswerError:
+    except InputError:
         return picture
     return replace(picture, name=status["instrument"], status=status)

@@ -42,9 +42,13 @@ def draw(picture: Picture) -> RenderableType:
         _text(f" {describe_result(picture.reading.fields())}", "bold"),
     )
     notes = [_text(note, "yellow") for note in cautions(picture.status)]
-    sections = [[banner], _alarms(picture), _analytes(picture), [*_channels(picture), *notes]]
-    spaced = [part for section in sections if section for part in (*section, Text())]
-    return Group(*spaced, *_recent(picture))
+    sections = (
+        _alarms(picture),
+        _analytes(picture),
+        [*_channels(picture), *notes],
+        _recent(picture),
+    )
+    return Group(banner, *(Group("", *section) for section in sections if section))
 
 
 def _text(text: str, style: str = "") -> Text:
