@@ -1,6 +1,6 @@
 """The engine that does best on held-out examples."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -92,6 +92,7 @@ def extend_engine(model: Model, examples: Examples, progress: Progress | None = 
     if not examples.amounts.any():
         raise InputError("no example has a gas in it: give at least one exposure")
     engine = model.engine
+    extend: Callable[[Examples], Engine]
     if engine.kind == "forward":
         extend = partial(adapt_forward, engine, model.analytes)
         method = FORWARD.name

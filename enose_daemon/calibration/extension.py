@@ -21,7 +21,7 @@ FOLDS = 3
 
 
 def aligned(model: Model, examples: Examples) -> Examples:
-    """The examples with the model's analytes first, then the new ones, and ranges that span both."""
+    """The examples with the model's analytes first, then the new ones. Ranges span both."""
     _require_same_kind(model, examples)
     analytes = {analyte.name.casefold(): analyte for analyte in model.analytes}
     given = np.flatnonzero(examples.amounts.any(axis=0))

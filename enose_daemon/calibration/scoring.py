@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -56,7 +57,7 @@ def mark(analytes: Sequence[Analyte], amounts: Floats, results: Sequence[Result]
 def score(analytes: Sequence[Analyte], amounts: Floats, results: Sequence[Result]) -> Scores:
     """`amounts` has a row for each result and a column for each of `analytes`; 0 is absent."""
     marks = mark(analytes, amounts, results)
-    truths = (_describe([analytes[i].name for i in np.flatnonzero(row > 0)]) for row in amounts)
+    truths = (_describe([a.name for a in compress(analytes, row > 0)]) for row in amounts)
     pairs = Counter(zip(truths, map(_found, results), strict=True))
     return Scores(
         count=len(results),

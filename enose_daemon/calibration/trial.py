@@ -35,10 +35,10 @@ class Trial(NamedTuple):
 
 def run_fold(candidate: Candidate, examples: Examples, fold: Fold) -> Trial:
     train = examples[fold.train]
-    seen = (train.amounts > 0).any(axis=0)
+    seen = np.flatnonzero(train.amounts.any(axis=0))
     train = replace(
         train,
-        analytes=tuple(analyte for analyte, kept in zip(train.analytes, seen, strict=True) if kept),
+        analytes=tuple(train.analytes[i] for i in seen),
         amounts=train.amounts[:, seen],
         time_constants=None if train.time_constants is None else train.time_constants[seen],
     )

@@ -41,5 +41,7 @@ def fit_kernel(examples: Examples) -> DiscriminantEngine:
     kept, view = training.sample(MOST_KERNELS), compressed(training.inputs, knee=1)
     mixed = training.classes.sum(axis=1).max() > 1
     members = examples.amounts > 0 if mixed else np.eye(len(training.classes))[training.labels]
-    scores = kernel_regression(apply(view, training.inputs[kept]), members[kept] - 0.5)
+    scores = kernel_regression(
+        apply(view, training.inputs[kept]), np.where(members[kept], 1.0, -1.0)
+    )
     return assemble(training, view + scores, None if mixed else training.classes)

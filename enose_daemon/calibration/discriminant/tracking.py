@@ -37,7 +37,7 @@ def fit_tracking(examples: Examples) -> DiscriminantEngine:
     trusted = np.isnan(examples.responses).mean(axis=0) <= MOST_GAPS
     features = _features(training, np.flatnonzero(settled), trusted | ~trusted.any())
     points, amounts = apply(features, training.inputs), training.examples.amounts
-    classifier = features + kernel_regression(points, (amounts > 0) - 0.5)
+    classifier = features + kernel_regression(points, np.where(amounts > 0, 1.0, -1.0))
     regressor = features + kernel_regression(points, log_amounts(amounts))
     return assemble(training, classifier, None, regressor, novelty=features)
 

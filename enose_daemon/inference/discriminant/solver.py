@@ -15,7 +15,7 @@ BATCH = 256  # bounds the memory of the distance matrices
 LEAST_LIVE_SHARE = 0.5
 CHANNELS_FOR_EACH_WILD = 8
 MOST_WILD = 8
-# Regressors flatten out past their examples, so a response this much stronger is not theirs to read.
+# Regressors flatten out past their examples, and cannot read a response this much stronger.
 TOO_STRONG = 1.5
 
 
@@ -56,7 +56,9 @@ class DiscriminantSolver:
             return invalid("too few channels answer")
         if estimate.distance > self._engine.reach:
             return self._unknown(estimate, "unlike any calibrated gas")
-        findings = tuple(self._finding(i, estimate, live) for i in np.flatnonzero(estimate.present))
+        findings = tuple(
+            self._finding(int(i), estimate, live) for i in np.flatnonzero(estimate.present)
+        )
         if len(findings) > 1 and estimate.excess > TOO_STRONG:
             return self._unknown(estimate, "stronger than any calibrated mixture", findings)
         return Result(status="identified", analytes=findings) if findings else CLEAN_AIR
