@@ -1,29 +1,38 @@
 """A text file of any size, in pieces of whole lines."""
 
+import codecs
 import io
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
-from charset_normalizer import from_bytes
-
 from enose_daemon.files.errors import explaining
+from enose_daemon.files.paths import first_bytes
 from enose_daemon.types.errors import InputError
 
 PIECE_CHARACTERS = 2**21
 MAX_LINE_CHARACTERS = 2**22
-_SAMPLE_BYTES = 2**18
 _MAX_LINES_IN_A_CELL = 100
-# Among all code pages, a few accents in a table of numbers do not tell one from another.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "latin_1"]
+_AS_WINDOWS = "enose.as_windows"
+
+
+def _decode_as_windows(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+# Statistical detection misreads tables, which have a few accents among thousands of digits.
+codecs.register_error(_AS_WINDOWS, _decode_as_windows)
 
 
 class TextFile:
-    """`pieces` can be called again and again. Every kind of line end comes out as a newline."""
+    """UTF-8, UTF-16 or Latin-1, unless told. Every kind of line end comes out as a newline."""
 
     def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.path = path
-        self.encoding = encoding or _encoding_of(path)
+        self.encoding = encoding or json.detect_encoding(first_bytes(path))
+        self._errors = "replace" if encoding else _AS_WINDOWS
 
     def pieces(self, size: int = PIECE_CHARACTERS) -> Iterator[tuple[str, float]]:
         """Whole lines, and the share of the file that has been read with them."""
@@ -36,7 +45,7 @@ class TextFile:
 
     def _decoded(self, raw: io.BufferedReader) -> TextIO:
         try:
-            return io.TextIOWrapper(raw, self.encoding, errors="replace")
+            return io.TextIOWrapper(raw, self.encoding, self._errors)
         except LookupError as error:
             raise InputError(f"{self.path}: there is no encoding {self.encoding!r}") from error
 
@@ -61,12 +70,3 @@ class TextFile:
 
 def read_text(path: Path) -> str:
     return "".join(text for text, _ in TextFile(path).pieces())
-
-
-def _encoding_of(path: Path) -> str:
-    with explaining(path), path.open("rb") as file:
-        sample = file.read(_SAMPLE_BYTES) + file.readline(_SAMPLE_BYTES)
-    # A line of little-endian UTF-16 ends in the middle of its newline.
-    sample = sample.removesuffix(b"\n") if len(sample) % 2 else sample
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10.0).best()
-    return match.encoding if match else "utf_8"
