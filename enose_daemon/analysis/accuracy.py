@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -47,9 +47,7 @@ def score_rows(
     if not known.any():
         return None
     amounts = np.pad(amounts[known], ((0, 0), (0, len(ours))))
-    return score(
-        [*compared, *ours.values()], amounts, [results[row] for row in np.flatnonzero(known)]
-    )
+    return score([*compared, *ours.values()], amounts, list(compress(results, known)))
 
 
 def score_cases(model: Model, cases: Sequence[Case]) -> Scores | None:

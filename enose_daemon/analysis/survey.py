@@ -1,91 +1,106 @@
-"""Many recordings through one model, side by side where that pays."""
+"""A recording of any length, reduced to what one page can show."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
-from operator import call
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from typing import Any, get_args
 
-from enose_daemon.analysis.accuracy import Case, cases_of, score_cases, stretches_of
-from enose_daemon.analysis.findings import Findings, find_events, find_whole
+import numpy as np
+
+from enose_daemon.alarms.engine import AlarmEngine
+from enose_daemon.alarms.limits import Limit
+from enose_daemon.analysis.events import analyze_recording
 from enose_daemon.files.recording import Recording
-from enose_daemon.types.errors import InputError
-from enose_daemon.types.exposure import Exposure
+from enose_daemon.stream.outputs import ChannelChange, EventEnd, Reading
+from enose_daemon.types.data import Floats, Ints
 from enose_daemon.types.model import Model
-from enose_daemon.types.result import Result
-from enose_daemon.types.scores import Scores
+from enose_daemon.types.result import Result, Status, invalid
+from enose_drivers.block import Block
 
-# Starting processes takes about as long as reading this much.
-_BYTES_WORTH_PROCESSES = 2**27
-
-Job = Callable[[], Findings]
+MOST_BINS = 500
+STATUSES: tuple[Status, ...] = get_args(Status)
 
 
-@dataclass(frozen=True)
-class Analysis:
-    findings: list[Findings]  # one for each recording, in order
-    scores: Scores | None = None  # if it was known what was in the air
+class Survey:
+    """Each bin keeps its extremes, so that no spike, gas or blind spell is averaged away."""
 
-    @property
-    def results(self) -> list[Result]:
-        return [result for findings in self.findings for result in findings.results]
+    def __init__(self, recording: Recording, model: Model | None, limits: Sequence[Limit]) -> None:
+        self.recording, self.model, self.limits = recording, model, limits
+        ends = np.array([(len(b), b.times.min(), b.times.max()) for b in recording.blocks()])
+        self.samples, self.first, self.last = (
+            int(ends[:, 0].sum()),
+            ends[:, 1].min(),
+            ends[:, 2].max(),
+        )
+        bins = min(MOST_BINS, max(1, self.samples // 2))
+        self.edges = np.linspace(self.first, self.last, bins + 1)
+        self.channels = model.channels if model else recording.channels
+        self.least, self.most, self.baseline = np.full((3, bins, len(self.channels)), np.nan)
+        analytes = [analyte.name for analyte in model.analytes] if model else []
+        # For each analyte and bin: the highest reading, and the ends of its interval.
+        self.amounts = {name: np.full((bins, 3), np.nan) for name in analytes}
+        self.statuses = np.zeros((len(STATUSES), bins), dtype=bool)
+        self.events: list[Result] = []
+        self.alerts: list[dict[str, Any]] = []
+        self.channel_changes: list[ChannelChange] = []
+        if model and model.stream:
+            self._analyze(model)
+        else:
+            for block in recording.blocks():
+                self._trace(block, None)
+
+    def _analyze(self, model: Model) -> None:
+        alarms = AlarmEngine(self.limits, model.analytes)
+        held = Reading(self.first, invalid("warm-up")), invalid("warm-up")
+        pieces = _InPieces(self.recording, 1 + self.samples // len(self.least))
+        for output, result in analyze_recording(pieces, model, on_block=self._trace):
+            if isinstance(output, ChannelChange):
+                self.channel_changes.append(output)
+            elif isinstance(output, EventEnd) and result and result.status != "none":
+                self.events.append(result)
+            elif isinstance(output, Reading) and result:
+                self._hold(held[1], held[0].time, output.time)
+                changes = alarms.advance(max(output.time - held[0].time, 0.0))
+                changes += alarms.observe(output.time, result)
+                self.alerts += [{**fields, "time": output.time} for _, fields in changes]
+                held = output, result
+        self._hold(held[1], held[0].time, self.last)
+
+    def _bins(self, times: Floats) -> Ints:
+        return np.searchsorted(self.edges[1:-1], times, side="right")
+
+    def _trace(self, block: Block, baseline: Floats | None) -> None:
+        bins = self._bins(block.times)
+        starts = np.flatnonzero(np.diff(bins, prepend=-1))
+        values = np.where(np.isfinite(block.values), block.values, np.nan)
+        np.fmin.at(self.least, bins[starts], np.fmin.reduceat(values, starts))
+        np.fmax.at(self.most, bins[starts], np.fmax.reduceat(values, starts))
+        if baseline is not None:
+            self.baseline[bins[starts]] = baseline
+
+    def _hold(self, result: Result, start: float, end: float) -> None:
+        first, last = self._bins(np.array([start, end]))
+        span = slice(first, last + 1)
+        self.statuses[STATUSES.index(result.status), span] = True
+        found = {finding.name: finding for finding in result.analytes}
+        for name, rows in self.amounts.items():
+            finding = found.get(name)
+            if finding and (amount := finding.concentration) is not None:
+                point = (amount, finding.low or amount, finding.high or amount)
+            elif result.status in ("none", "identified"):
+                point = (0.0, 0.0, 0.0)
+            else:
+                continue
+            rows[span][~(rows[span, 0] >= point[0])] = point
 
 
-def survey(
-    recordings: Sequence[Recording],
-    model: Model,
-    exposures: Sequence[Exposure] = (),
-    *,
-    whole: bool = False,
-    keep_readings: bool = False,
-    jobs: int | None = None,
-    cluster: str | None = None,
-    progress: Callable[[str, float], None] | None = None,
-) -> Analysis:
-    """Each exposure's `recording` is the path of one of `recordings`."""
-    if exposures and exposures[0].start is None and not whole:
-        raise InputError("the exposure log has no times, so each file is one sniff. Give --whole")
-    logged: dict[Path | None, list[Exposure]] = {recording.path: [] for recording in recordings}
-    for exposure in exposures:
-        logged[exposure.recording].append(exposure)
-    stretches = {path: stretches_of(rows) for path, rows in logged.items()}
-    work: list[Job] = [
-        partial(find_whole, each, model)
-        if whole
-        else partial(find_events, each, model, keep_readings, [s.end for s in stretches[each.path]])
-        for each in recordings
-    ]
-    found = list(_run(work, recordings, jobs, cluster, progress or (lambda _what, _share: None)))
-    cases: list[Case] = []
-    for findings in found if exposures else ():
-        if not whole:
-            cases += cases_of(findings, stretches[findings.recording])
-        elif rows := logged[findings.recording]:
-            cases.append((rows, findings.results[0]))
-    return Analysis(found, score_cases(model, cases) if cases else None)
+class _InPieces(Recording):
+    """The same samples in short blocks, so that the baseline can be read after each."""
 
+    def __init__(self, whole: Recording, rows: int) -> None:
+        self.path, self.channels, self.unit = whole.path, whole.channels, whole.unit
+        self.device, self._span = whole.device, whole.span()
+        self._whole, self._rows = whole, rows
 
-def _run(
-    work: Sequence[Job],
-    recordings: Sequence[Recording],
-    jobs: int | None,
-    cluster: str | None,
-    progress: Callable[[str, float], None],
-) -> Iterator[Findings]:
-    def report(done: int, share: float) -> None:
-        progress("analyzing", (done + share) / len(work))
-
-    if jobs is None:
-        size = sum(each.path.stat().st_size for each in recordings if each.path.exists())
-        jobs = -1 if size > _BYTES_WORTH_PROCESSES and len(work) > 1 else 1
-    if jobs == 1 and not cluster:
-        for done, (job, recording) in enumerate(zip(work, recordings, strict=True)):
-            recording.on_progress = partial(report, done)
-            yield job()
-            recording.on_progress = None
-        return
-    from enose_daemon.analysis.parallel import map_in_parallel
-
-    for done, findings in enumerate(map_in_parallel(call, work, jobs, cluster)):
-        report(done, 1.0)
-        yield findings
+    def _blocks(self, notes: list[str]) -> Iterator[tuple[Block, float]]:
+        for block in self._whole.blocks():
+            for start in range(0, len(block), self._rows):
+                yield block[start : start + self._rows], 0.0

@@ -25,6 +25,7 @@ _FEWEST_HEAD_LINES, _MOST_HEAD_LINES = 12, 200
 _SUMMARY = r"(?i)^\s*((grand )?totals?|sum|average|mean):?\s*$"
 _ASIDE = r"^\s*(#|//|```)"
 _POINT_BEFORE_THREE_DIGITS = re.compile(r"\.\d{3}(?!\d)")
+_DECIMAL_COMMA = re.compile(r"^(\d+),(\d+)$")  # in a name, such as a wavelength
 
 log = logging.getLogger(__name__)
 
@@ -152,6 +153,7 @@ def _columns(layout: Layout, head: Sequence[Line]) -> list[Column]:
     columns = []
     for place in range(layout.width):
         name, unit = split_unit(layout.headings[place]) if layout.headings else ("", None)
+        name = _DECIMAL_COMMA.sub(r"\1.\2", name)
         unit = unit or (standard_unit(layout.units[place]) if layout.units else None)
         cells = tuple(row.cells[place] for row in head if place < len(row.cells))
         columns.append(Column(place, name, unit, cells))

@@ -1,5 +1,6 @@
 """The exposure log: what was in the air, and when."""
 
+import logging
 import math
 from pathlib import Path, PureWindowsPath
 
@@ -18,6 +19,8 @@ _ROLES: tuple[Role, ...] = (
     "start", "end", "date", "analyte", "label", "concentration", "unit", "recording",
 )  # fmt: skip
 
+log = logging.getLogger(__name__)
+
 
 def read_exposure_log(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) -> list[Exposure]:
     """Volume fractions come out in ppm, and each analyte in one spelling."""
@@ -31,6 +34,7 @@ def read_exposure_log(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) 
             f"{path}: an exposure log needs the column {lacking}, and this has {listed(columns)}. "
             f"Rename it, or give --role NAME={lacking}"
         )
+    _warn_of_unread_amounts(table, columns)
     rows = table.all_rows([], short_rows=True)
     names = one_spelling(rows.texts(analyte))
     starts, ends = (_times(table, rows, column, columns) for column in (start, end))
@@ -48,6 +52,15 @@ def read_exposure_log(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) 
         seen.add(key)
     # A span of clean air says no more than its absence, while a blank sniff names its file.
     return [e for e in exposures if e.start is None or not _is_nothing(e)]
+
+
+def _warn_of_unread_amounts(table: Table, columns: list[Column]) -> None:
+    unread = [c for c in columns if c.why in ("channel", "amount") and any(c.head)]
+    if unread and not column_for(columns, "concentration"):
+        log.warning(
+            "%s: has no concentration, so gases are only named. If it has, give --role '%s=%s'",
+            *(table.path, unread[0], "concentration"),
+        )
 
 
 def _is_nothing(exposure: Exposure) -> bool:
@@ -74,5 +87,5 @@ def _times(
     return [time if math.isfinite(time) else None for time in seconds.tolist()]
 
 
-def _beside(log: Path, name: str) -> Path:
-    return log.parent / (PureWindowsPath(name).as_posix() if "\\" in name else name)
+def _beside(path: Path, name: str) -> Path:
+    return path.parent / (PureWindowsPath(name).as_posix() if "\\" in name else name)

@@ -1,13 +1,14 @@
 """The names of analytes, as people type them."""
 
 import unicodedata
+from collections import Counter
 
 _CLEAN_AIR = frozenset({"blank", "air", "clean air", "zero air", "none"})
 
 
 def label_key(name: str) -> str:
     """The same for every spelling of one name."""
-    return unicodedata.normalize("NFKC", name).casefold()
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 def is_clean_air(name: str) -> bool:
@@ -15,6 +16,9 @@ def is_clean_air(name: str) -> bool:
 
 
 def one_spelling(names: list[str]) -> list[str]:
-    """Each name as it was first spelled."""
-    first: dict[str, str] = {}
-    return [first.setdefault(label_key(name), name) for name in names]
+    """Each name in its commonest spelling or, of those, the plainest."""
+    counts = Counter(names)
+    ranked = sorted(counts, key=lambda name: (counts[name], -len(name.encode()), name))
+    best = {label_key(name): name for name in ranked}
+    spellings = {name: best[label_key(name)] for name in counts}
+    return [spellings[name] for name in names]

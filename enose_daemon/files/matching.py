@@ -7,10 +7,10 @@ from itertools import pairwise
 from pathlib import Path
 
 from enose_daemon.files.recording import Recording
+from enose_daemon.files.units import DAY, SERIAL_OF_1970
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.exposure import Exposure
 
-_DAY = 86_400.0
 _CALENDAR_TIMES = 1e9  # times past this, the year 2001, count from 1970
 
 log = logging.getLogger(__name__)
@@ -77,19 +77,18 @@ def _match_by_time(
 
 
 def _on_clock(rows: Sequence[Exposure], first: float, last: float, source: Path) -> list[Exposure]:
-    """Beside timestamps, a log may count from the recording's start, or give times of day."""
+    """Beside timestamps, a log may be on another clock, if only one fits."""
     if any(_overlaps(row, first, last) for row in rows):
         return list(rows)
-    origins = {"seconds from the recording's start": first, "times of day": first // _DAY * _DAY}
-    fitting = {
-        origin: what
-        for what, origin in origins.items()
-        if all(_overlaps(row, first, last) for row in _shifted(rows, origin))
+    clocks = {
+        (1.0, first): "seconds from the recording's start",
+        (1.0, first // DAY * DAY): "times of day",
+        (DAY, -SERIAL_OF_1970 * DAY): "a spreadsheet's dates",
     }
+    fitting = [c for c in clocks if all(_overlaps(row, first, last) for row in _moved(rows, *c))]
     if first > _CALENDAR_TIMES and len(fitting) == 1:
-        origin, what = fitting.popitem()
-        log.warning("%s: its times are taken as %s", source, what)
-        return _shifted(rows, origin)
+        log.warning("%s: its times are taken as %s", source, clocks[fitting[0]])
+        return _moved(rows, *fitting[0])
     raise InputError(
         f"{source}: its times start at {rows[0].start:.12g} s, but the recording runs from "
         f"{first:.12g} to {last:.12g} s. Put both on one clock and time zone, or give the unit, "
@@ -97,8 +96,11 @@ def _on_clock(rows: Sequence[Exposure], first: float, last: float, source: Path)
     )
 
 
-def _shifted(rows: Sequence[Exposure], by: float) -> list[Exposure]:
-    return [replace(row, start=(row.start or 0) + by, end=(row.end or 0) + by) for row in rows]
+def _moved(rows: Sequence[Exposure], step: float, origin: float) -> list[Exposure]:
+    def moved(time: float | None) -> float:
+        return round(origin + step * (time or 0), 3)
+
+    return [replace(row, start=moved(row.start), end=moved(row.end)) for row in rows]
 
 
 def _overlaps(exposure: Exposure, first: float, last: float) -> bool:

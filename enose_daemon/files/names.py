@@ -18,7 +18,7 @@ _NAMES: dict[Role, str] = {
     "start": "start starttime begin from onset",
     "end": "end endtime stop stoptime to until",
     "analyte": "analyte gas compound substance species",
-    "concentration": "concentration conc amount",
+    "concentration": "concentration conc amount ppm ppb",
     "unit": "unit units",
     "recording": "recording file filename path",
 }
@@ -45,9 +45,13 @@ def keyword_role(name: str) -> Role | None:
     return _ROLES.get(_squeezed(name)) or _ROLES.get(_squeezed(split_suffix(name)[0]))
 
 
+def mentions_time(name: str) -> bool:
+    return not {"time", "timestamp", "elapsed", "clock", "millis"}.isdisjoint(_words(name))
+
+
 def instrument_role(name: str, unit: str | None) -> Role | None:
     """Whether a column describes the instrument or the climate rather than a gas sensor."""
-    words = [word.casefold() for word in _WORDS.findall(name)]
+    words = _words(name)
     if any(map(_HOUSEKEEPING_WORDS.fullmatch, words)) or unit in ("hPa", "kPa"):
         return "ignore"
     if any(map(_TEMPERATURE.fullmatch, words)) or unit in ("degC", "degF"):
@@ -58,6 +62,10 @@ def instrument_role(name: str, unit: str | None) -> Role | None:
     if name != "NO" and _HOUSEKEEPING_NAMES.fullmatch(_squeezed(name)):
         return "ignore"
     return None
+
+
+def _words(name: str) -> list[str]:
+    return [word.casefold() for word in _WORDS.findall(name)]
 
 
 def _squeezed(name: str) -> str:

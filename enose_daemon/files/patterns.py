@@ -111,9 +111,9 @@ def read_pattern_table(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS)
 
 
 def patterns_of(responses: Floats) -> list[Pattern]:
-    off_scale = np.isinf(responses)
-    rows = zip(np.where(off_scale, np.nan, responses), off_scale.any(axis=1), strict=True)
-    return [Pattern(response=response, off_scale=bool(off)) for response, off in rows]
+    finite = np.where(np.isinf(responses), np.nan, responses)
+    rows = zip(finite, responses, strict=True)
+    return [Pattern(response=row, off_scale=bool(np.isinf(raw).any())) for row, raw in rows]
 
 
 def with_ranges(analytes: Sequence[Analyte], amounts: Floats) -> tuple[Analyte, ...]:

@@ -8,10 +8,10 @@ import numpy as np
 
 from enose_daemon.files.cells import parse_number
 from enose_daemon.files.columns import Column, chosen_channels, listed, with_role
-from enose_daemon.files.names import instrument_role, keyword_role
+from enose_daemon.files.names import instrument_role, keyword_role, mentions_time
 from enose_daemon.files.options import ReadOptions, Role, setting_for
 from enose_daemon.files.table import Table, refuse
-from enose_daemon.files.units import CONCENTRATIONS, split_suffix, standard_unit
+from enose_daemon.files.units import CONCENTRATIONS, is_unit, split_suffix, standard_unit
 from enose_daemon.types.data import Floats
 
 _ROWS_THAT_PROVE_A_COUNTER = 10
@@ -63,13 +63,10 @@ def _guess(table: Table, column: Column, known: set[str]) -> Column:
     if column.name.casefold() in known:
         return replace(column, role="channel")
     suffix = split_suffix(column.name)[1]
-    role = keyword_role(column.name)
-    if column.name.casefold() == "t" and not (column.holds_timestamps or _rises(table, column)):
-        role = "temperature"
-    if role == "analyte" and not column.holds_text and any(column.head):
-        role = None
+    role = _named_role(table, column)
     if role := role or instrument_role(column.name, column.unit):
         why = "housekeeping" if role == "ignore" else ""
+        suffix = standard_unit(column.name) if is_unit(column.name) else suffix
         return replace(column, role=role, unit=column.unit or suffix, why=why)
     if column.holds_timestamps:
         return replace(column, role="time")
@@ -82,6 +79,15 @@ def _guess(table: Table, column: Column, known: set[str]) -> Column:
     if _counts(table, column):
         return _ignored(column, "a counter")
     return replace(column, role="channel")
+
+
+def _named_role(table: Table, column: Column) -> Role | None:
+    role = keyword_role(column.name)
+    if column.name.casefold() == "t":
+        return "time" if column.holds_timestamps or _rises(table, column) else "temperature"
+    if role == "analyte" and any(column.head) and not column.holds_text:
+        return None  # a sensor that is called "gas"
+    return role or ("time" if mentions_time(column.name) and _rises(table, column) else None)
 
 
 def _tell_amounts_from_channels(columns: list[Column]) -> list[Column]:
@@ -136,7 +142,8 @@ def _rises(table: Table, column: Column) -> bool:
 
 
 def _counts(table: Table, column: Column) -> bool:
-    if not all(cell.strip().isdigit() for cell in column.head):
+    is_numbered_sensor = table.columns[column.place].name[-1:].isdigit()
+    if is_numbered_sensor or not all(cell.strip().isdigit() for cell in column.head):
         return False
     steps = np.diff(head_numbers(table, column))
     return len(steps) >= _ROWS_THAT_PROVE_A_COUNTER and bool(np.all(steps == 1))

@@ -11,7 +11,8 @@ from enose_daemon.files.recording import Recording
 from enose_daemon.files.roles import assign_roles
 from enose_daemon.files.stages import find_stage_column
 from enose_daemon.files.table import Rows, Table, refuse
-from enose_daemon.files.times import DAY, TimeColumn
+from enose_daemon.files.times import TimeColumn
+from enose_daemon.files.units import DAY
 from enose_daemon.types.data import Floats
 from enose_drivers.block import Block
 

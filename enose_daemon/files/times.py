@@ -1,5 +1,6 @@
 """A column of times as seconds. Timestamps count from 1970, and are UTC unless they say."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -10,12 +11,11 @@ from enose_daemon.files.cells import MISSING, TIMESTAMP
 from enose_daemon.files.columns import Column
 from enose_daemon.files.roles import head_numbers
 from enose_daemon.files.table import Rows, Table, refuse, shown
-from enose_daemon.files.units import SECONDS_IN, standard_unit
+from enose_daemon.files.units import DAY, SECONDS_IN, SERIAL_OF_1970
 from enose_daemon.types.data import Floats
 
-DAY = 86_400.0
+_TIMESTAMP = re.compile(TIMESTAMP)
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_SERIAL_OF_1970 = 25_569.0
 _SERIALS = (36_526.0, 73_050.0)  # a spreadsheet's numbers for the years 2000 to 2099
 _EPOCHS = {"ms": 1e12, "us": 1e15, "ns": 1e18}  # about what the year 2001 is in each
 
@@ -26,7 +26,7 @@ class TimeColumn:
     def __init__(self, table: Table, column: Column, date: Column | None = None) -> None:
         self._table, self.column = table, column
         self.is_numeric = not column.holds_timestamps
-        has_own_date = any(mark in "".join(column.head[:1]) for mark in "-/")
+        has_own_date = any(parts and parts["first"] for parts in map(_TIMESTAMP.match, column.head))
         self._date = None if self.is_numeric or has_own_date else date
         self._unit = self._find_unit() if self.is_numeric else "s"
 
@@ -36,13 +36,13 @@ class TimeColumn:
             return self._timestamps(rows)
         numbers = rows.numbers([self.column])[:, 0]
         if self._unit == "serial":
-            return np.round((numbers - _SERIAL_OF_1970) * DAY, 3)
+            return np.round((numbers - SERIAL_OF_1970) * DAY, 3)
         factor = SECONDS_IN[self._unit]
         return numbers * factor if factor >= 1 else numbers / round(1 / factor)
 
     def _find_unit(self) -> str:
         column = self.column
-        unit = column.unit or standard_unit(column.name)
+        unit = column.unit
         if unit in (*SECONDS_IN, "serial"):
             return str(unit)
         where, option = f"{self._table.path}, column {column}", f"--unit '{column}="

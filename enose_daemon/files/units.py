@@ -33,6 +33,8 @@ _UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in words.spl
 
 PPM_IN = {"ppm": 1.0, "ppb": 1e-3, "%": 1e4}
 CONCENTRATIONS = frozenset({*PPM_IN, "mg/m3", "ug/m3"})
+DAY = 86_400.0
+SERIAL_OF_1970 = 25_569.0  # a spreadsheet counts days from the end of 1899
 SECONDS_IN = {
     "s": 1.0,
     "ms": 1e-3,
@@ -40,7 +42,7 @@ SECONDS_IN = {
     "ns": 1e-9,
     "min": 60.0,
     "h": 3600.0,
-    "days": 86400.0,
+    "days": DAY,
 }
 
 _IN_BRACKETS = re.compile(r"(.*)\[([^\[\]]*)\]")
