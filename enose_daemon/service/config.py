@@ -68,6 +68,7 @@ class Config(Table):
     model: Path
     state_dir: Path
     device: dict[str, Any]  # its driver says which keys it takes
+    filter_removes: tuple[str, ...] = ()
     bus: Bus = Bus()
     alarm: tuple[Limit, ...] = ()
     workers: Workers = Workers()

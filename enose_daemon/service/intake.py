@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from enose_daemon.service.backlog import Backlog, restore_outputs
+from enose_daemon.service.setup import Setup
 from enose_daemon.service.state import SavedState
 from enose_daemon.service.work import PackedModel
 from enose_daemon.stream.opening import open_stream
@@ -19,19 +20,19 @@ QUIET_SECONDS = 2.0  # of sample time, between readings of clean air
 class Intake:
     """The stream, with the device that its baseline belongs to."""
 
-    def __init__(self, model: Model, saved: SavedState) -> None:
+    def __init__(self, setup: Setup, saved: SavedState) -> None:
         """Raises ValueError if `saved` is damaged, or does not fit the model."""
         self.identity = saved.device
         self.info: DeviceInfo | None = None
         self._columns: list[int] = []
-        self._open(model, saved.stream)
+        self._open(setup, saved.stream)
         self.backlog = Backlog()
         self.backlog.add(restore_outputs(saved.backlog), self.served)
 
-    def use(self, model: Model) -> None:
+    def use(self, setup: Setup) -> None:
         """Carry on under a new model. If this raises, nothing has changed."""
-        columns = self._columns_of(model, self.info) if self.info else []
-        self._open(model, self.stream.save())
+        columns = self._columns_of(setup.model, self.info) if self.info else []
+        self._open(setup, self.stream.save())
         self._columns = columns
 
     def connect(self, info: DeviceInfo) -> None:
@@ -52,9 +53,9 @@ class Intake:
         stream = self.stream.save()
         return {"device": self.identity, "stream": stream, "backlog": self.backlog.save()}
 
-    def _open(self, model: Model, state: dict[str, Any] | None) -> None:
-        self.stream = open_stream(model, state, QUIET_SECONDS)
-        self.model, self.served = model, PackedModel(model)
+    def _open(self, setup: Setup, state: dict[str, Any] | None) -> None:
+        self.stream = open_stream(setup.model, state, QUIET_SECONDS, setup.config.filter_removes)
+        self.model, self.served = setup.model, PackedModel(setup.model)
 
     @staticmethod
     def _columns_of(model: Model, info: DeviceInfo) -> list[int]:

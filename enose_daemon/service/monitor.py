@@ -70,7 +70,7 @@ class Monitor:
     def use(self, setup: Setup) -> None:
         """A new model and limits. After an InputError the old ones still stand."""
         try:
-            self.intake.use(setup.model)
+            self.intake.use(setup)
         except ValueError as error:
             raise InputError(
                 f"{setup.config.model}: the baseline does not fit this model ({error}). "
@@ -111,7 +111,7 @@ class Monitor:
             self.reporter = Reporter(self.setup, saved, self.outbox)
         self._announce_start(saved.saved_at)
         try:
-            self.intake = Intake(self.setup.model, saved)
+            self.intake = Intake(self.setup, saved)
         except ValueError as error:
             refusal = f"it does not fit the model ({error!s:.200})"
         if refusal:
@@ -135,7 +135,7 @@ class Monitor:
     def _start_afresh(self, why: str) -> None:
         kept = keep_refused(self._restored or b"", self.setup.config.state_dir)
         text = f"the saved state is refused, as {why}. {kept}. The baseline is learned anew"
-        self.intake = Intake(self.setup.model, SavedState())
+        self.intake = Intake(self.setup, SavedState())
         self.outbox.health("state", False, text)
         self.reporter.incident("state", text)
         self.reporter.forget_device("the saved state was refused")

@@ -6,6 +6,7 @@ from pathlib import Path
 from enose_daemon.alarms.limits import check_limits
 from enose_daemon.files.model_file import read_model
 from enose_daemon.service.config import Config, load_config
+from enose_daemon.service.validation import suggestion
 from enose_daemon.stream.opening import open_stream
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.model import Model
@@ -26,5 +27,10 @@ def load_setup(path: Path) -> Setup:
         open_stream(model)
     except InputError as error:
         raise InputError(f"{config.model}: {error}") from error
+    names = [analyte.name for analyte in model.analytes]
+    for name in config.filter_removes:
+        if name not in names:
+            hint = suggestion(name, names)
+            raise InputError(f"{path}: filter_removes: the model has no analyte {name!r}. {hint}")
     check_limits(config.alarm, model.analytes, path)
     return Setup(path, config, model)

@@ -14,7 +14,7 @@ Table = TypeVar("Table", bound=BaseModel)
 Place = tuple[str | int, ...]
 
 MOST_PROBLEMS = 10
-_TOP_KEYS = ("name", "model", "state_dir")  # TOML gives a key to whichever table precedes it
+_TOP_KEYS = ("name", "model", "state_dir", "filter_removes")
 
 
 def validate(schema: type[Table], keys: dict[str, Any], file: Path, within: Place = ()) -> Table:
@@ -49,7 +49,7 @@ def _explain(schema: type[BaseModel], problem: ErrorDetails, within: Place) -> s
     place = problem["loc"]
     table, key = _name((*within, *place[:-1])), place[-1] if place else ""
     if problem["type"] == "extra_forbidden":
-        if table and key in _TOP_KEYS:
+        if table and key in _TOP_KEYS:  # TOML gives a key to whichever table precedes it
             return f"{table}`{key}` belongs above the first table"
         return f"{table}unknown key `{key}`. {suggestion(str(key), _keys(schema, place[:-1]))}"
     if problem["type"] == "missing":

@@ -35,6 +35,7 @@ def test_overload_drops_older_readings_and_no_event():
         backlog.thin()
         assert len(backlog) <= MOST_READINGS + 3
     kept = restore_outputs(unpack(pack(backlog.save())))
-    assert [type(each) for each in kept[:3]] == [EventStart, ChannelChange, EventEnd]
+    start, change, end = (each for each in kept if not isinstance(each, Reading))
+    assert (start, change) == (OUTPUTS[0], OUTPUTS[2])
     assert kept[-1].time == 2999
-    np.testing.assert_array_equal(kept[2].subject.response, PATTERN.response)
+    np.testing.assert_array_equal(end.subject.response, PATTERN.response)
