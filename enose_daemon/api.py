@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from enose_daemon.analysis.accuracy import score_rows
-from enose_daemon.analysis.survey import Analysis, survey
+from enose_daemon.analysis.many_recordings import Analysis, analyze_many
 from enose_daemon.client import subscribe
 from enose_daemon.files.exposures import read_exposure_log
 from enose_daemon.files.matching import match_exposures
@@ -127,7 +127,7 @@ def analyze(
     else:
         folders = [Path(each) for each in recordings if whole and isinstance(each, Path | str)]
         truth = exposures_from_folders(folders)
-    return survey(
+    return analyze_many(
         opened, model, truth, whole=whole, keep_readings=readings, jobs=jobs, cluster=cluster,
         progress=progress,
     )  # fmt: skip

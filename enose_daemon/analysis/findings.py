@@ -39,7 +39,7 @@ def find_events(
     current = invalid("before the first sample")
     for output, result in analyze_recording(recording, model):
         if isinstance(output, EventEnd) and result and result.status != "none":
-            events.append(output.stamp(result))
+            events.append(result)
         elif isinstance(output, ChannelChange):
             blindness.channel_changed(output)
         elif isinstance(output, Reading) and result:

@@ -1,0 +1,91 @@
+"""Many recordings through one model, side by side where that pays."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from operator import call
+from pathlib import Path
+
+from enose_daemon.analysis.accuracy import Case, cases_of, score_cases, stretches_of
+from enose_daemon.analysis.findings import Findings, find_events, find_whole
+from enose_daemon.files.recording import Recording
+from enose_daemon.types.errors import InputError
+from enose_daemon.types.exposure import Exposure
+from enose_daemon.types.model import Model
+from enose_daemon.types.result import Result
+from enose_daemon.types.scores import Scores
+
+# Starting processes takes about as long as reading this much.
+_BYTES_WORTH_PROCESSES = 2**27
+
+Job = Callable[[], Findings]
+
+
+@dataclass(frozen=True)
+class Analysis:
+    findings: list[Findings]  # one for each recording, in order
+    scores: Scores | None = None  # if it was known what was in the air
+
+    @property
+    def results(self) -> list[Result]:
+        return [result for findings in self.findings for result in findings.results]
+
+
+def analyze_many(
+    recordings: Sequence[Recording],
+    model: Model,
+    exposures: Sequence[Exposure] = (),
+    *,
+    whole: bool = False,
+    keep_readings: bool = False,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    progress: Callable[[str, float], None] | None = None,
+) -> Analysis:
+    """Each exposure's `recording` is the path of one of `recordings`."""
+    if exposures and exposures[0].start is None and not whole:
+        raise InputError("the exposure log has no times, so each file is one sniff. Give --whole")
+    logged: dict[Path | None, list[Exposure]] = {recording.path: [] for recording in recordings}
+    for exposure in exposures:
+        logged[exposure.recording].append(exposure)
+    stretches = {path: stretches_of(rows) for path, rows in logged.items()}
+    work: list[Job] = [
+        partial(find_whole, each, model)
+        if whole
+        else partial(find_events, each, model, keep_readings, [s.end for s in stretches[each.path]])
+        for each in recordings
+    ]
+    found = list(_run(work, recordings, jobs, cluster, progress or (lambda _what, _share: None)))
+    cases: list[Case] = []
+    for findings in found if exposures else ():
+        if not whole:
+            cases += cases_of(findings, stretches[findings.recording])
+        elif rows := logged[findings.recording]:
+            cases.append((rows, findings.results[0]))
+    return Analysis(found, score_cases(model, cases) if cases else None)
+
+
+def _run(
+    work: Sequence[Job],
+    recordings: Sequence[Recording],
+    jobs: int | None,
+    cluster: str | None,
+    progress: Callable[[str, float], None],
+) -> Iterator[Findings]:
+    def report(done: int, share: float) -> None:
+        progress("analyzing", (done + share) / len(work))
+
+    if jobs is None:
+        size = sum(each.path.stat().st_size for each in recordings if each.path.exists())
+        jobs = -1 if size > _BYTES_WORTH_PROCESSES and len(work) > 1 else 1
+    if jobs == 1 and not cluster:
+        for done, (job, recording) in enumerate(zip(work, recordings, strict=True)):
+            recording.on_progress = partial(report, done)
+            yield job()
+            recording.on_progress = None
+        return
+    from enose_daemon.analysis.parallel import map_in_parallel
+
+    for done, findings in enumerate(map_in_parallel(call, work, jobs, cluster)):
+        report(done, 1.0)
+        yield findings
