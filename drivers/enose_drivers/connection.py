@@ -13,6 +13,7 @@ LONGEST_RETRY = 5.0
 LONGEST_PAUSE = 0.2  # of one call to `poll`, while it waits to retry
 REPORT_INTERVAL = 10.0  # a noisy line gets one summary in this time, and floods no log
 MOST_REASONS = 4  # that are reported in one outage
+SHOWN_BYTES = 60
 
 
 class Connection:
@@ -109,9 +110,10 @@ class Connection:
         if not self.driver.live or time.monotonic() - self._heard_at < limit:
             return
         if self.driver.bad_frames > self._bad_when_heard:
+            frame = self.driver.last_bad_frame
             raise DeviceError(
-                f"no sample for {limit:g} s, only unreadable data: {self.driver.last_bad_frame!r}. "
-                "Check the baud rate, and that the settings describe what the device sends"
+                f"no sample for {limit:g} s, only unreadable data: {frame[:SHOWN_BYTES]!r}. "
+                + self.driver.remedy_for(frame)
             )
         raise DeviceError(
             f"no sample for {limit:g} s. Check the device's power and cable, "
@@ -131,7 +133,8 @@ class Connection:
         bad = self.driver.bad_frames - self._bad_reported
         if not (self._gap or bad) or time.monotonic() < self._report_at:
             return []
-        reports: list[Notice] = [BadFrames(bad, self.driver.last_bad_frame)] if bad else []
+        example = self.driver.last_bad_frame[:SHOWN_BYTES]
+        reports: list[Notice] = [BadFrames(bad, example)] if bad else []
         reports += [self._gap] if self._gap else []
         self._gap, self._bad_reported = None, self.driver.bad_frames
         self._report_at = time.monotonic() + REPORT_INTERVAL

@@ -79,4 +79,8 @@ class Driver(ABC, Generic[SettingsT]):
     def reject(self, frame: bytes) -> None:
         """Count a frame that was damaged, or made no sense."""
         self.bad_frames += 1
-        self.last_bad_frame = frame[:60]
+        self.last_bad_frame = frame
+
+    def remedy_for(self, frame: bytes) -> str:
+        """What to try when frames like this one are all that the device sends."""
+        return "Check the baud rate, and that the settings describe this device"

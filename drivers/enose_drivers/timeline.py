@@ -9,6 +9,8 @@ import numpy as np
 from enose_drivers.block import Block, Floats
 from enose_drivers.notices import Gap
 
+_JITTER = 0.5  # seconds that a sample may be late, if the device states no rate
+
 
 class Timeline:
     """Times are the device's own until its clock restarts. Then the host's clock spans the gap."""
@@ -40,8 +42,8 @@ class Timeline:
             self._offset += shift
         self._last, self._last_arrival = float(times[-1]), arrival
 
-        # A learned period may come from a jittery clock, so it gets more room than a stated one.
-        longest = (period or np.inf) * (1.5 if self._period else 2.5)
+        allowed = max((period or np.inf) / 2, 0 if self._period else _JITTER)
+        longest = (period or np.inf) + allowed
         rows = np.flatnonzero((steps > longest) | restarted)
         gap = None
         if len(rows):

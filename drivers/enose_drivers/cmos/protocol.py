@@ -26,8 +26,7 @@ def encode(message: bytes) -> bytes:
 class MessageParser:
     def __init__(self, reject: Reject) -> None:
         self._reject = reject
-        self.framer = Framer(b"\xc0", _LONGEST_FRAME, reject)
-        self.framer.skip_to_next()  # the port may open in the middle of a frame
+        self.framer = Framer(b"\xc0", _LONGEST_FRAME, reject, mid_frame=True)
 
     def feed(self, data: bytes) -> list[bytes]:
         """The intact messages that `data` completes."""

@@ -25,5 +25,13 @@ class LinesDriver(Driver[LinesSettings]):
     def read(self) -> Block | None:
         return self._parser.feed(self._link.read(), time.monotonic())
 
+    def remedy_for(self, frame: bytes) -> str:
+        if not frame.isascii():
+            return f"Check that the board's baud rate is {self.settings.baud}"
+        return (
+            f"That line has {len(self._parser.cells(frame))} cells, and `columns` lists "
+            f'{len(self.settings.columns)}. Check them and `separator`; "-" skips a cell of text'
+        )
+
     def close(self) -> None:
         self._link.close()

@@ -26,8 +26,7 @@ class LineParser:
         self._roles = {name: place for place, name in enumerate(names) if name in ROLES}
         self._channels = [place for place, name in enumerate(names) if name not in ROLES]
         self._time, self._stage = self._roles.get("time"), self._roles.get("stage")
-        self.framer = Framer(b"\n", 256 + _LONGEST_CELL * self._count, reject)
-        self.framer.skip_to_next()  # the port may open in the middle of a line
+        self.framer = Framer(b"\n", 256 + _LONGEST_CELL * self._count, reject, mid_frame=True)
         self._last: float | None = None
         self._step = 0.0
         self._doubted: tuple[bytes, Row] | None = None
@@ -35,6 +34,8 @@ class LineParser:
     def feed(self, data: bytes, now: float) -> Block | None:
         """The samples that `data` completes. `now` times those of a board that has no clock."""
         rows: list[Row] = []
+        if self._last is None and not data.isascii():
+            self._reject(data)  # at a wrong baud rate, no line may ever end
         for line in self.framer.feed(data.replace(b"\r", b"\n")):
             row = self._parse(line)
             if row is None:
@@ -45,8 +46,11 @@ class LineParser:
                 rows += self._confirmed(line, row, self._time)
         return self._block(np.array(rows), now) if rows else None
 
+    def cells(self, line: bytes) -> list[bytes]:
+        return line.split(self._separator)
+
     def _parse(self, line: bytes) -> Row | None:
-        cells = line.split(self._separator)
+        cells = self.cells(line)
         if len(cells) == self._count + 1 and not cells[-1].strip():
             cells.pop()
         if len(cells) != self._count:
@@ -72,7 +76,7 @@ class LineParser:
                 self._reject(doubted_line)
             else:
                 rows.append(doubted)
-                self._step = abs(time - doubted[column]) or self._step
+                self._step = abs(time - doubted[column]) or abs(time - self._last)
                 self._last = doubted[column]
         step = 0.0 if self._last is None else time - self._last
         if 0 <= step <= 3 * self._step:
@@ -87,10 +91,10 @@ class LineParser:
             times, self._last = np.linspace(since, now, len(table) + 1)[1:], now
         else:
             times = table[:, self._time] * _SECONDS[self._settings.time_unit]
+        stages = None if self._stage is None else table[:, self._stage].astype(np.uint8)
         for sentinel in self._settings.failed_reads:
             table[table == sentinel] = np.nan
         roles = {name: table[:, place] for name, place in self._roles.items()}
-        stages = np.nan_to_num(roles["stage"]).astype(np.uint8) if "stage" in roles else None
         values = table[:, self._channels]
         return Block(times, values, stages, roles.get("temperature"), roles.get("humidity"))
 

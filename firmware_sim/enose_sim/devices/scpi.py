@@ -12,7 +12,7 @@ from enose_sim.wires import Tcp
 _INPUTS = [100 * slot + number for slot in (1, 2, 3) for number in range(1, 21)]
 _CLOCK_AT_BOOT = datetime(2000, 1, 1)
 _OVERLOAD = 9.9e37
-_SLACK = 1.0  # wall seconds that a fast emulator waits for a busy host, before it skips scans
+_SLACK = 10.0  # wall seconds that a fast emulator waits for a busy host, before it skips scans
 
 
 class Scanner(Firmware):
