@@ -1,22 +1,35 @@
 """A recording through the stream and the solver, as the daemon would take it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from enose_daemon.files.recording import Recording
 from enose_daemon.inference.solver import Solver
+from enose_daemon.stream.continuous import ContinuousStream
 from enose_daemon.stream.opening import open_stream
 from enose_daemon.stream.outputs import EventEnd, Output, Reading
+from enose_daemon.types.data import Floats
 from enose_daemon.types.model import Model
 from enose_daemon.types.pattern import Pattern
 from enose_daemon.types.result import Result
+from enose_drivers.block import Block
 
 
-def analyze_recording(recording: Recording, model: Model) -> Iterator[tuple[Output, Result | None]]:
-    """Each of the stream's outputs, with its result if it is a reading or an event's end."""
+def analyze_recording(
+    recording: Recording,
+    model: Model,
+    on_block: Callable[[Block, Floats | None], None] | None = None,
+) -> Iterator[tuple[Output, Result | None]]:
+    """Each of the stream's outputs, with its result if it is a reading or an event's end.
+
+    `on_block` is shown the model's channels of each block, and the baseline after it.
+    """
     stream, solver = open_stream(model), Solver(model.analytes, model.engine)
     columns = model.columns_in(recording.channels, recording.unit, recording.path)
     for block in recording.blocks():
-        yield from _solved(stream.push(block.select(columns)), solver)
+        own = block.select(columns)
+        yield from _solved(stream.push(own), solver)
+        if on_block:
+            on_block(own, stream.baseline if isinstance(stream, ContinuousStream) else None)
     yield from _solved(stream.finish(), solver)
 
 

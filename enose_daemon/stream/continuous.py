@@ -15,7 +15,7 @@ from enose_daemon.stream.restoring import restored
 from enose_daemon.stream.ring import WINDOW, mean_of
 from enose_daemon.stream.tracking import TrackingWatch
 from enose_daemon.stream.watch import WARM_UP
-from enose_daemon.types.data import Bools
+from enose_daemon.types.data import Bools, Floats
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.result import invalid
 from enose_daemon.types.stream import StreamSettings
@@ -51,6 +51,14 @@ class ContinuousStream:
     def verified(self) -> bool:
         """Whether an operator or reference air has confirmed the baseline."""
         return self._watch.memory.verified
+
+    @property
+    def baseline(self) -> Floats | None:
+        """What the channels would read in clean air now, in raw units."""
+        baseline = self._watch.memory.baseline
+        if baseline is None:
+            return None
+        return self._saved.conditioner.to_raw(baseline.level, self._settings)
 
     def push(self, block: Block) -> list[Output]:
         # NaN and infinity are ordinary values here: a failed read, and one off the scale.

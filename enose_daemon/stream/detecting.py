@@ -11,9 +11,10 @@ from enose_daemon.stream.baseline import (
     leak_test,
 )
 from enose_daemon.stream.conditioning import scale_of
-from enose_daemon.stream.event import Event, View
+from enose_daemon.stream.event import Event
 from enose_daemon.stream.ring import HOP, KEPT, WINDOW, mean_of
 from enose_daemon.stream.settling import SETTLING_BINS, has_settled
+from enose_daemon.stream.view import View
 from enose_daemon.stream.watch import BLIND, Memory, Watch
 from enose_daemon.stream.yardstick import SIGNIFICANT, bounded
 from enose_daemon.types.data import Bools, Floats
@@ -134,7 +135,7 @@ class DetectingWatch(Watch[DetectingMemory]):
         responses = self.responses(ring.count, new + WINDOW - 1)
         finite = bounded(responses)
         means = WINDOW_MEANS[:new, : len(finite)] @ finite
-        alarming = yardstick.surprise(means) > 1
+        alarming = np.greater(yardstick.surprise(means), 1)
         first = int(alarming.argmax()) if alarming.any() else new
         strays = yardstick.strays(means[first], SIGNIFICANT) if first < new else None
         quiet = first + (strays is not None)
@@ -199,7 +200,7 @@ class DetectingWatch(Watch[DetectingMemory]):
         )
         error = np.sqrt(settings.wander.diagonal() + share * settings.drift.diagonal())
         times = memory.ring.times[memory.ring.upto(count, HOP)]
-        return View(times, responses, memory.health.noise, error, self.yardstick, off_scale.any())
+        return View(times, responses, memory.health.noise, error, self.yardstick, bool(off_scale.any()))
 
     def _mask_wild(self, change: Floats, count: int) -> bool:
         wild = self.yardstick.strays(change, WILD_SIGMAS)
@@ -245,5 +246,5 @@ class DetectingWatch(Watch[DetectingMemory]):
         growth = event.growth(size, max(round(self.settings.drift_seconds / NOTE_SECONDS), 1))
         if self._baseline.due(self._clock(count)):
             event.sizes = (*event.sizes[-NOTES:], size)
-        if not off_scale.any() and self.yardstick.surprise(np.array([change, -change])).max() < 1:
+        if not off_scale.any() and not self.yardstick.either_way(change):
             self._baseline.shift(drift_part(change, now, growth, self.drift), self.settings)

@@ -1,14 +1,13 @@
 """One stretch of gas: its patterns as it goes, and the best of them."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from enose_daemon.stream.health import reach_of
-from enose_daemon.stream.kinetics import onset_of, remaining_change
+from enose_daemon.stream.kinetics import onset_of
 from enose_daemon.stream.outputs import EventEnd, EventStart
-from enose_daemon.stream.ring import HOP, WINDOW, mean_of
+from enose_daemon.stream.ring import HOP, WINDOW
 from enose_daemon.stream.state import State
+from enose_daemon.stream.view import View
 from enose_daemon.stream.yardstick import Yardstick, bounded
 from enose_daemon.types.data import Floats
 from enose_daemon.types.pattern import Pattern
@@ -16,43 +15,10 @@ from enose_daemon.types.stream import StreamSettings
 
 RISE_TIME_CONSTANTS = 4.0
 ONSET_FIT_BINS = 24
-# The share of a predicted change that is uncertain.
-LEAD_ERROR = 0.35
 # A pattern taken on the move competes with steady ones at this share of its strength.
 MOVING_WEIGHT = 0.7
 # Shares of its peak below which an event may end: if the rest is noise, and if it may be drift.
 HALF_GONE, OVER_IF_DRIFT = 0.5, 0.3
-
-
-@dataclass(frozen=True, slots=True)
-class View:
-    """The newest bins as responses, with NaN in masked channels."""
-
-    times: Floats
-    responses: Floats
-    noise: Floats  # of one bin
-    baseline_error: Floats  # standard deviation
-    yardstick: Yardstick
-    off_scale: bool
-
-    def mean(self, length: int, ago: int = 0) -> Floats:
-        return mean_of(self.responses[-length - ago : len(self.responses) - ago])
-
-    def change(self, length: int) -> Floats:
-        """From the window before the newest to the newest."""
-        length = min(length, len(self.times) // 2)
-        return self.mean(length) - self.mean(length, length)
-
-    def moving(self, length: int) -> bool:
-        change = self.change(length)
-        return bool(self.yardstick.surprise(np.array([change, -change])).max() > 1)
-
-    def seconds(self, length: int) -> float:
-        return float((self.times[-1] - self.times[0]) / (len(self.times) - 1) * length)
-
-    def pattern(self, response: Floats, length: int, extra: Floats | float = 0.0) -> Pattern:
-        variance = self.noise**2 / length + self.baseline_error**2 + extra**2
-        return Pattern(response=response, noise=np.sqrt(variance), window=self.seconds(length))
 
 
 class Event(State):
@@ -63,6 +29,7 @@ class Event(State):
     bins: int = 0
     best: Pattern | None = None
     shape: Floats | None = None  # the measured response at its strongest
+    before: Floats | None = None  # the measured response before the air last changed
     merit: float = 0.0
     sizes: tuple[float, ...] = ()  # the response's length over the last hours, to see it grow
 
@@ -89,16 +56,15 @@ class Event(State):
             self._follow_rise(view, newest, time_constants)
         weight = 1.0
         if self.onset is not None:
-            pattern, measured = self._rising(view, self.onset, settings)
+            pattern, measured = view.rising(self.onset, settings.measured)
         elif view.moving(WINDOW) or view.moving(HOP // 2):
-            pattern, measured = _heading(view, time_constants)
+            pattern, measured = view.heading(time_constants, self.before)
             weight = MOVING_WEIGHT
         else:
-            length = min(HOP, len(view.times))
-            measured = view.mean(length)
-            pattern = view.pattern(measured, length)
+            pattern, measured = view.steady()
+        if weight == 1:
+            self.before = measured
         if view.off_scale:
-            pattern = pattern.model_copy(update={"off_scale": True})
             measured = np.where(np.isnan(measured), reach_of(settings), measured)
         merit = weight * float(np.linalg.norm(bounded(measured / view.yardstick.sigma)))
         if self.best is None or (view.off_scale, merit) > (self.best.off_scale, self.merit):
@@ -135,27 +101,3 @@ class Event(State):
         )
         if falling or view.times[-1] - self.onset > RISE_TIME_CONSTANTS * np.median(time_constants):
             self.onset = None
-
-    @staticmethod
-    def _rising(view: View, onset: float, settings: StreamSettings) -> tuple[Pattern, Floats]:
-        # The first third of a rise adds more noise than signal.
-        length = min(max(round(int((view.times > onset).sum()) * 2 / 3), 1), HOP)
-        measured = view.mean(length)
-        if not settings.measured:
-            return view.pattern(measured, length, LEAD_ERROR * measured), measured
-        # A bin stands for the span around its time, which reaches half a bin past it.
-        elapsed = float(view.times[-1]) - onset + view.seconds(1) / 2
-        pattern = view.pattern(measured, length)
-        update = {"elapsed": elapsed, "window": min(pattern.window, elapsed)}
-        return pattern.model_copy(update=update), measured
-
-
-def _heading(view: View, time_constants: Floats) -> tuple[Pattern, Floats]:
-    """Where the response will settle. On the way there its shape misleads."""
-    length = min(WINDOW, len(view.times) // 2)
-    measured = view.mean(length)
-    gain = remaining_change(np.ones_like(measured), view.seconds(length), time_constants)
-    lead = gain * bounded(view.change(length))
-    steady = np.where((measured + lead) * measured < 0, 0, measured + lead)
-    error = np.hypot(LEAD_ERROR * lead, view.noise * np.sqrt(2 * gain * (1 + gain) / length))
-    return view.pattern(steady, length, error), measured

@@ -19,6 +19,6 @@ def onset_of(times: Floats, strength: Floats, time_constant: float, latest: floa
     return float(candidates[fit.argmax()])
 
 
-def remaining_change(change: Floats, seconds: float, time_constants: Floats) -> Floats:
-    """How much further channels will go, whose means over two windows `seconds` apart differ."""
-    return change / np.expm1(np.minimum(seconds / time_constants, 50))
+def remaining_change(seconds: float, time_constants: Floats) -> Floats:
+    """How much further channels will go, as a multiple of their change over the last `seconds`."""
+    return 1 / np.expm1(np.minimum(seconds / time_constants, 50))

@@ -15,7 +15,7 @@ def baseline_error(response: Floats, removed: Bools, yardstick: Yardstick) -> Fl
     That is only what looks like a gas that the filter removes. The rest may have come through.
     """
     white = yardstick.whiten(response)
-    if not removed.any() or max(yardstick.surprise(np.array([response, -response]))) < 1:
+    if not yardstick.either_way(response):
         return None
     # Fingerprints are alike, so one at a time: a joint fit would spread a gas over its neighbours.
     gas = int(np.abs(white @ yardstick.directions).argmax())

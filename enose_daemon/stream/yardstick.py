@@ -43,6 +43,10 @@ class Yardstick:
         any_gas = np.sqrt(np.einsum("...c,...c->...", white, white) / self.longest)
         return np.maximum(any_gas, (white @ self.directions).max(axis=-1) / SIGNIFICANT)
 
+    def either_way(self, change: Floats) -> bool:
+        """Whether gas came or went."""
+        return bool(self.surprise(np.array([change, -change])).max() > 1)
+
     def likeliest_gas(self, response: Floats) -> int:
         return int((self.whiten(response) @ self.directions).argmax())
 

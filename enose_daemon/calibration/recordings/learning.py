@@ -29,7 +29,7 @@ from enose_daemon.types.errors import InputError
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.exposure import Exposure
 from enose_daemon.types.model import columns_of
-from enose_daemon.types.stream import StreamSettings
+from enose_daemon.types.stream import Response, StreamSettings
 
 __all__ = ["learn_from_recordings", "settings_from_table"]
 
@@ -45,7 +45,9 @@ def learn_from_recordings(
     recordings: Sequence[Recording],
     exposures: Sequence[Exposure],
     progress: Callable[[str, float], None] | None = None,
+    response: Response | None = None,
 ) -> tuple[Examples, StreamSettings]:
+    """`response` is chosen from the channels' levels unless it is given."""
     analytes, channels = analytes_of(exposures), recordings[0].channels
     if not analytes:
         raise InputError("the exposure log has no exposure to any gas")
@@ -59,7 +61,7 @@ def learn_from_recordings(
             trace, converter_step = read_trace(recording, columns, own, analytes, step)
             traces.append(trace)
             converter_steps.append(converter_step)
-        return _learn(traces, channels, analytes, step, np.max(converter_steps, axis=0))
+        return _learn(traces, channels, analytes, step, np.max(converter_steps, axis=0), response)
 
 
 def _learn(
@@ -68,9 +70,10 @@ def _learn(
     analytes: tuple[Analyte, ...],
     step: float,
     converter_step: Floats,
+    response: Response | None,
 ) -> tuple[Examples, StreamSettings]:
     runs = [trace.stretches() for trace in traces]
-    settings, scale = _first_settings(runs, step, converter_step, len(analytes))
+    settings, scale = _first_settings(runs, step, converter_step, len(analytes), response)
     steps = [step for run in runs for step in steps_of(run, settings.noise * scale)]
     lag = lag_of(steps, step)
     rest_seconds = lag.dead_time + clean_air.RESTED_TIME_CONSTANTS * lag.time_constant
@@ -105,7 +108,11 @@ def _learn(
 
 
 def _first_settings(
-    runs: Sequence[Sequence[Stretch]], step: float, converter_step: Floats, analytes: int
+    runs: Sequence[Sequence[Stretch]],
+    step: float,
+    converter_step: Floats,
+    analytes: int,
+    response: Response | None,
 ) -> tuple[StreamSettings, Floats]:
     """What conditioning needs, and the raw units in one unit of response."""
     rests = [rest for own in _rests(runs, np.inf) for rest in own]
@@ -120,7 +127,8 @@ def _first_settings(
     noise = np.fmax(noise_of(np.diff(values, axis=0)) / np.sqrt(3), converter_step)
     sound = np.isfinite(level) & (level != 0)
     # A ratio needs a level that stands well clear of zero.
-    relative = sound.any() and (level > 10 * noise)[sound].all()
+    clear = sound.any() and (level > 10 * noise)[sound].mean() > 0.8 and (level > 0)[sound].all()
+    relative = response == "dR/R0" if response else clear
     scale = np.where(sound, np.abs(level), 1.0) if relative else np.ones(len(level))
     noise = np.nan_to_num(noise / scale)
     noise = np.where(noise > 0, noise, np.median(noise[noise > 0]) if noise.any() else 1e-9)

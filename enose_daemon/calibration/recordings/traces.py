@@ -49,7 +49,7 @@ class Trace:
         """Filtered air is left out, unless it is the only clean air that there is."""
         times, climate = self.bins.times, climate_of(self.bins)
         sampled = stages_of(self.bins) == Stage.SAMPLE
-        clean = ~self.amounts.any(axis=1)[np.searchsorted(self.edges, times, side="right")]
+        clean = self.amounts_at(times).sum(axis=1) == 0
         kept = sampled if (sampled & clean).sum() > clean.sum() / 4 else sampled | clean
         bounds = pairwise([0, *np.searchsorted(times, self.edges), len(times)])
         starts = np.maximum([times[0], *self.edges], times[0])

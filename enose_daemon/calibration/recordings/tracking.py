@@ -9,7 +9,7 @@ from enose_daemon.stream.baseline import Baseline
 from enose_daemon.stream.health import OPEN_FACTOR, reach_of
 from enose_daemon.stream.tracking import presence_features, window_means
 from enose_daemon.types.analyte import Analyte
-from enose_daemon.types.data import Floats
+from enose_daemon.types.data import Bools, Floats
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.stream import StreamSettings, Tracking
 
@@ -44,11 +44,11 @@ def tracking_examples(
     examples = Examples(
         channels, analytes, rows[:, -1], present, groups, histories=rows[:, :-1], kind="tracking"
     )
-    presence = _logistic(presence_features(np.nan_to_num(rows / reach)), present.any(axis=1))
+    presence = _logistic(presence_features(np.nan_to_num(rows / reach)), present.sum(axis=1) > 0)
     return examples, Tracking(level=level, edges=edges, presence=presence)
 
 
-def _logistic(features: Floats, present: Floats) -> Floats:
+def _logistic(features: Floats, present: Bools) -> Floats:
     """Weights for the log-odds of gas."""
     from sklearn.linear_model import LogisticRegression
 
