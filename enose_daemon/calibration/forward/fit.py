@@ -13,11 +13,16 @@ from enose_daemon.calibration.forward.noise import (
     step_noise,
 )
 from enose_daemon.inference.forward.curves import BEND_LIMITS
+from enose_daemon.inference.forward.solver import ForwardSolver
 from enose_daemon.types.data import Floats
+from enose_daemon.types.errors import InputError
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.forward import Curve, ForwardEngine
 
-_LEAST_NOVELTY_LIMIT = 6.0
+_LEAST_NOVELTY_LIMIT = 3.5
+_LEAST_REPEATS = 3
+# More rows than this would cost time and hardly change the fit.
+_ROWS_PER_ANALYTE = 100
 _PER_CHANNEL = ("fingerprints", "scatter", "errors", "floor", "ambient")
 
 
@@ -30,9 +35,18 @@ class _Progress:
 
 
 def fit_forward(examples: Examples) -> ForwardEngine:
+    """Raises InputError if the examples are too few to tell a response from its noise."""
+    least = len(examples.analytes) + _LEAST_REPEATS
+    if len(examples) < least:
+        raise InputError(
+            f"the forward engine needs {least} exposures or more for these analytes, and has "
+            f"{len(examples)}. Expose the array to each gas at least twice"
+        )
+    engine = blank_engine(examples.amounts, len(examples.channels))
+    examples = _thinned(examples, _ROWS_PER_ANALYTE)
     scale = channel_scales(examples.responses)
     responses, amounts = examples.responses / scale, examples.amounts
-    engine = blank_engine(amounts, len(scale))
+    engine = engine.model_copy(update={"exposures": (amounts > 0).sum(axis=0).astype(float)})
     rows = Exposures.of(responses, amounts, engine.tops)
     shares = Shares(np.full(len(engine.tops), 0.1), np.ones(len(scale)))
     progress = _iterate(_Progress(engine, shares, vague_bends(engine)), rows, 4)
@@ -43,7 +57,29 @@ def fit_forward(examples: Examples) -> ForwardEngine:
     progress = _iterate(progress, rows, 6)
     tail = likeliest_tail(rows, infer_hidden(progress.engine, rows, progress.hidden))
     engine = _iterate(_updated(progress, tail=tail), rows, 8).engine
-    return rescaled(engine, scale).model_copy(update={"time_constants": examples.time_constants})
+    engine = rescaled(engine, scale)
+    update = {
+        "time_constants": examples.time_constants,
+        "novelty_limit": _novelty_limit(engine, examples),
+    }
+    return engine.model_copy(update=update)
+
+
+def _thinned(examples: Examples, most: int) -> Examples:
+    """At most `most` rows for each analyte and for clean air, evenly spread."""
+    present = examples.amounts > 0
+    kept = np.zeros(len(examples), bool)
+    for column in (*present.T, ~present.any(axis=1)):
+        rows = np.flatnonzero(column)
+        kept[rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]] = True
+    return examples[kept]
+
+
+def _novelty_limit(engine: ForwardEngine, examples: Examples) -> float:
+    """Raised where the model suits the array so poorly that its own gases would look strange."""
+    patterns = _thinned(examples, 120 // len(engine.tops) + 1).patterns()
+    novelty = ForwardSolver(examples.analytes, engine).novelty(patterns)
+    return max(_LEAST_NOVELTY_LIMIT, float(np.quantile(novelty, 0.97, method="lower")) + 2)
 
 
 def channel_scales(responses: Floats) -> Floats:

@@ -39,7 +39,7 @@ def step_noise(
 ) -> tuple[ForwardEngine, Shares]:
     """Scale each part of the variance by how far the residuals that it governs exceed it."""
     absorbed = leverage + hidden.trust * hidden.doubt / hidden.variance
-    freedom = np.clip(1 - absorbed, 0.02, 1) * rows.live / hidden.variance
+    freedom = np.clip(1 - absorbed, 0, 1) * rows.live / hidden.variance
     seen = hidden.trust * (hidden.residuals / hidden.variance) ** 2
     floor = engine.floor**2
     floor = _rescaled(floor, floor * seen.sum(axis=0), floor * freedom.sum(axis=0), _PEERS / 3)
@@ -88,7 +88,7 @@ def leading_directions(engine: ForwardEngine, hidden: Hidden) -> Floats:
 
 def _rescaled(variances: Floats, seen: Floats, freedom: Floats, peers: float) -> Floats:
     typical = np.exp(np.average(np.log(variances), weights=freedom + 1e-9))
-    typical *= (seen.sum() + 1e-3) / (freedom.sum() + 1e-3)
+    typical *= (seen.sum() + 1) / (freedom.sum() + 1)
     pooled = (variances * seen + peers * typical) / (freedom + peers)
     return np.maximum(pooled, _LEAST_VARIANCE)
 

@@ -5,7 +5,7 @@ import numpy as np
 from enose_daemon.inference.forward.batch import Batch
 from enose_daemon.inference.forward.curves import height_and_slope
 from enose_daemon.inference.forward.library import Library
-from enose_daemon.inference.forward.novelty import Remainder, Strangers
+from enose_daemon.inference.forward.novelty import Strangers
 from enose_daemon.inference.forward.refinement import Fit
 from enose_daemon.types.data import Floats
 
@@ -28,8 +28,6 @@ def known_gases(
     heights = heights * batch.rise[row, gases, None]
     parts = heights * library.fingerprints[gases, None]
     scatter = heights**2 * library.variances[gases, None]
-    # The fit's other gases stand in for the stranger's shape.
-    guess = fit.misfit.explained[row]
     found: list[tuple[int, float, float]] = []
     waiting = list(range(len(gases)))
     while waiting:
@@ -37,7 +35,7 @@ def known_gases(
             np.vstack([np.zeros_like(left), *each[waiting]]) for each in (parts, scatter)
         )
         lives = np.broadcast_to(live, removed.shape)
-        costs = strangers.cost(Remainder(left - removed, guess - removed, variance + added, lives))
+        costs = strangers.cost(left - removed, variance + added, lives)
         odds = (costs[0] - costs[1:]).reshape(len(waiting), -1)
         evidence = np.logaddexp.reduce(odds, axis=1)
         best = int(evidence.argmax())
@@ -47,8 +45,7 @@ def known_gases(
         level = chances @ levels[slot]
         doubt = chances @ (levels[slot] - level) ** 2 + (_OFFSETS[1] - _OFFSETS[0]) ** 2 / 6
         found.append((int(gases[slot]), float(level), float(doubt)))
-        part = chances @ parts[slot]
-        left, guess, variance = left - part, guess - part, variance + chances @ scatter[slot]
+        left, variance = left - chances @ parts[slot], variance + chances @ scatter[slot]
     return found
 
 

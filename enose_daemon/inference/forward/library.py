@@ -31,12 +31,10 @@ class Library:
         self.spread = self.variances[:-1].mean(axis=0) / self.reach**2
 
         # The prior of a level is flat over the calibrated range, with heavy tails.
-        lowest = np.log(engine.lows / engine.tops)
-        self._mean_bends = engine.bends.mean(axis=1)
-        slopes = height_and_slope(engine.curve, lowest / 2, self._mean_bends)[1]
-        self.slopes = np.append(slopes, 1)
+        self.lowest = np.append(np.log(engine.lows / engine.tops), 0)
+        self.mean_bends = self.bends.mean(axis=1)
+        self.slopes = height_and_slope(engine.curve, self.lowest / 2, self.mean_bends)[1]
         self.blur = np.append(engine.gain_spread, 0) / self.slopes + 0.05
-        self.lowest = np.append(lowest, 0)
         self.widths = np.sqrt(8) * self.blur - self.lowest
 
         sizes = np.arange(1, self.slots + 1)
@@ -45,7 +43,7 @@ class Library:
 
     def slope_at(self, gas: int, level: float) -> float:
         """How fast the log of a gas's response grows with its level."""
-        slope = height_and_slope(self.engine.curve, np.array(level), self._mean_bends[gas])[1]
+        slope = height_and_slope(self.engine.curve, np.array(level), self.mean_bends[gas])[1]
         return float(slope)
 
 

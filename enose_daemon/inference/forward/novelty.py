@@ -1,34 +1,27 @@
 """How well a gas that calibration never saw would explain a response.
 
-Such a gas is drawn from the population of the known ones: a blend of their fingerprints, with
-departures that channels share as far as they have answered the known gases alike.
+Such a stranger is drawn from the population of the known gases. On a scale that is logarithmic
+for strong answers and linear near zero, it is their mean, plus a blend of their differences,
+plus departures that channels share as far as they have answered the known gases alike.
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from enose_daemon.inference.forward.library import Library
 from enose_daemon.types.data import Floats
 
-# Variances, relative to the response, of the blend and of each kind of departure from it.
-_BLEND = 0.5
-_SHARED = 0.3
-_OWN = 0.02
-_OVERALL = 0.2
-_CROSSTALK = 0.1
+# The scale turns logarithmic at this share of a channel's typical answer.
+_KNEE = 0.7
+# Variances, relative to that among the known gases.
+_BLEND = 0.6
+_SHARED = 0.5
+_OWN = 0.05
+# Variances on the scale itself: of the overall size, and the least that gases differ by.
+_SIZE = 0.3
+_LEAST_VARIETY = 0.05
 _TAIL = 8.0
-
-
-@dataclass(frozen=True)
-class Remainder:
-    """What is left for a strange gas to explain. Each is cases x channels, in noise floors."""
-
-    responses: Floats
-    guess: Floats  # a smooth version of them
-    variance: Floats  # of all else that adds to them
-    live: Floats
 
 
 class Strangers:
@@ -37,40 +30,53 @@ class Strangers:
         known = library.fingerprints[:-1]
         logs = np.log(known**2 + (engine.errors / engine.floor) ** 2 + 1e-12) / 2
         self._typical = np.exp((logs - logs.mean(axis=1, keepdims=True)).mean(axis=0))
-        shapes = known / self._size(np.exp(logs), np.ones_like(known))
-        profiles = np.arcsinh(shapes / self._typical / 0.3)
+        self._shapes = known / self._size(np.exp(logs), np.ones_like(known))
+        profiles = np.arcsinh(self._shapes / self._typical / _KNEE)
         profiles -= profiles.mean(axis=0)
         products = profiles.T @ profiles
-        distances = np.maximum(np.add.outer(*[products.diagonal()] * 2) - 2 * products, 0)
+        distances = np.add.outer(products.diagonal(), products.diagonal()) - 2 * products
+        # 1 for copies of one sensor, and near 0 for sensors that have nothing in common.
         self.likeness = np.exp(-distances / (0.3 * np.median(distances) + 1e-6))
-        self._departures = _SHARED * self.likeness + np.diag(_OWN + library.spread)
-        self._blend = _BLEND * shapes.T @ shapes / len(shapes)
+        # A few gases understate the variety of all.
+        variety = (profiles**2).mean() + _LEAST_VARIETY + 0.3 / len(known) ** 2
+        channels = known.shape[1]
+        self._departures = variety * (_SHARED * self.likeness + _OWN * np.eye(channels)) + _SIZE
+        self._spread = library.spread
         self._ambient = library.ambient.T @ library.ambient
-        counts = np.arange(known.shape[1] + 1)
+        counts = np.arange(channels + 1)
         self._constants = counts / 2 * math.log(_TAIL * math.pi) + math.lgamma(_TAIL / 2)
         self._constants -= [math.lgamma((_TAIL + count) / 2) for count in counts]
 
-    def cost(self, left: Remainder) -> Floats:
-        """Minus the log of a multivariate Student's t density, for each case."""
-        cases, channels = left.responses.shape
-        live, guess = left.live, left.guess * left.live
-        size = self._size(np.sqrt(left.responses**2 + 1), live)
-        strength = (left.responses**2 + guess**2) / 2 + _CROSSTALK * (size * self._typical) ** 2
-        strength = np.sqrt(strength)
-        covariance = strength[:, None] * strength[..., None] * self._departures
-        covariance += size[..., None] ** 2 * self._blend + self._ambient
-        covariance += guess[:, None] * (_OVERALL * guess)[..., None]
+    def cost(self, responses: Floats, variance: Floats, live: Floats) -> Floats:
+        """Minus the log density of each row as a stranger, under noise of `variance`."""
+        cases, channels = responses.shape
+        squares = responses * responses
+        size = self._size(np.sqrt(squares + 1), live)
+        typical, noise = (size * self._typical) ** 2, variance + self._ambient.diagonal()
+        knees = _KNEE**2 * typical + noise
+        shrink = knees**-0.5
+        known = np.arcsinh((size * shrink)[:, None] * self._shapes)
+        mean = known.sum(axis=1) / len(self._shapes)
+        blend = (known - mean[:, None]) * live[:, None]
+        clear = np.sqrt(typical / (typical + noise)) * live
+        strength = (squares + typical) / 2
+        slope = live / np.sqrt(strength + knees)
         # Bordered by the residual, the Cholesky factor's last row is the residual whitened.
         bordered = np.empty((cases, channels + 1, channels + 1))
-        np.multiply(covariance, live[:, None] * live[..., None], out=bordered[:, :-1, :-1])
-        bordered[:, -1, :-1] = left.responses * live - guess
+        bordered[:, :-1, :-1] = (
+            blend.mT @ (blend * (_BLEND / len(self._shapes)))
+            + clear[:, None] * clear[..., None] * self._departures
+            + slope[:, None] * slope[..., None] * self._ambient
+        )
+        bordered[:, -1, :-1] = (np.arcsinh(responses * shrink) - mean) * live
         bordered[:, -1, -1] = 1e100
         diagonal = bordered.reshape(cases, -1)[:, : -1 : channels + 2]
-        diagonal += np.where(live, left.variance, 1)
+        diagonal += (variance + self._spread * strength) * slope * slope + (1 + 1e-9 - live)
         factor = np.linalg.cholesky(bordered)
         counts = live.sum(axis=1).astype(int)
         distance = (factor[:, -1, :-1] ** 2).sum(axis=1)
-        volume = np.log(factor.diagonal(0, 1, 2)[:, :-1]).sum(axis=1)
+        stretch = factor.diagonal(0, 1, 2)[:, :-1] * np.sqrt(squares + knees)
+        volume = (np.log(stretch) * live).sum(axis=1)
         return (_TAIL + counts) / 2 * np.log1p(distance / _TAIL) + volume + self._constants[counts]
 
     def _size(self, magnitudes: Floats, live: Floats) -> Floats:

@@ -23,8 +23,6 @@ class Misfit(NamedTuple):
 
     channel_costs: Floats
     trust: Floats  # the chance that a channel is live and not wild
-    explained: Floats  # the gases' response
-    variance: Floats  # of each channel about it
     descent: Floats  # minus the gradient
     curvature: Floats
 
@@ -73,8 +71,6 @@ class Objective:
         return Misfit(
             channel_costs=-np.log(either) * self._live,
             trust=trust,
-            explained=explained,
-            variance=variance,
             descent=(jacobian @ pulls[..., None])[..., 0],
             curvature=(jacobian * (weights / (tail + 3))[:, :, None]) @ jacobian.mT,
         )

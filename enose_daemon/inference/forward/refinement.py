@@ -5,13 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from enose_daemon.inference.forward.batch import Batch
+from enose_daemon.inference.forward.curves import height_and_slope
 from enose_daemon.inference.forward.library import Library
 from enose_daemon.inference.forward.objective import Misfit, Objective
 from enose_daemon.types.data import Floats, Ints
 
 STEPS = 3
 _LONGEST_STEP = 1.0
-_RANGE_TAIL = 1.5
+# Powers of the tails. The upper is the heavier, since leaks do not stop at a calibrated range.
+_TAIL_BELOW = 1.5
+_TAIL_ABOVE = 1.0
 # Where each level's posterior is sampled, in standard deviations from the fit.
 _NODES = np.linspace(-4, 4, 17)
 
@@ -38,13 +41,17 @@ class _LevelPrior:
         return levels - np.minimum(np.maximum(levels, self._lowest), 0)
 
     def density(self, levels: Floats) -> Floats:
-        return (1 + self._outside(levels) ** 2 / self._blur) ** -_RANGE_TAIL
+        return (1 + self._outside(levels) ** 2 / self._blur) ** -_tail(levels)
 
     def spring(self, levels: Floats) -> tuple[Floats, Floats]:
         """The stiffness and the stretch of a spring that pulls as the prior does."""
         outside = self._outside(levels[..., None])
-        stiffness = 2 * _RANGE_TAIL * (outside != 0) / (self._blur + outside * outside)
+        stiffness = 2 * _tail(outside) * (outside != 0) / (self._blur + outside * outside)
         return stiffness[..., 0], outside[..., 0]
+
+
+def _tail(levels: Floats) -> Floats:
+    return np.where(levels > 0, _TAIL_ABOVE, _TAIL_BELOW)
 
 
 def best_fit(library: Library, batch: Batch, gases: Ints, levels: Floats) -> Fit:
@@ -73,10 +80,13 @@ def best_fit(library: Library, batch: Batch, gases: Ints, levels: Floats) -> Fit
     variances = np.linalg.inv(system).diagonal(0, 2, 3)[..., :slots]
     precision = np.maximum(1 / variances - damping[..., :slots], 0)[..., None]
     offsets = np.sqrt(variances)[..., None] * _NODES
-    slopes = library.slopes[gases][..., None]
-    change = np.expm1(slopes * offsets) / slopes
+    nodes = levels[..., None] + offsets
+    bends, middle = library.mean_bends[gases][..., None], len(_NODES) // 2
+    heights, slopes = height_and_slope(library.engine.curve, nodes, bends)
+    slopes = np.broadcast_to(slopes, nodes.shape)
+    change = (heights / heights[..., middle, None] - 1) / slopes[..., middle, None]
     gained = change * (misfit.descent[..., :slots, None] - precision * change / 2)
-    density = np.exp(np.minimum(gained, 4)) * prior.density(levels[..., None] + offsets)
+    density = np.exp(np.minimum(gained, 4)) * prior.density(nodes)
     total = density.sum(axis=3)
     used = gases < library.count
     mass = total * (_NODES[1] - _NODES[0]) / library.widths[gases]

@@ -9,7 +9,7 @@ from enose_daemon.inference.forward.batch import Batch, gather
 from enose_daemon.inference.forward.beneath import known_gases, nearest_gas
 from enose_daemon.inference.forward.findings import finding
 from enose_daemon.inference.forward.library import Library
-from enose_daemon.inference.forward.novelty import Remainder, Strangers
+from enose_daemon.inference.forward.novelty import Strangers
 from enose_daemon.inference.forward.refinement import Fit, best_fit
 from enose_daemon.inference.forward.screening import shortlist
 from enose_daemon.types.analyte import Analyte
@@ -49,9 +49,9 @@ class ForwardSolver:
             batch = gather(self._library, patterns[start : start + _BATCH])
             fit = best_fit(self._library, batch, *shortlist(self._library, batch))
             wild = batch.live * (fit.misfit.trust < 0.5)
-            left = Remainder(batch.responses, fit.misfit.explained, batch.noise, batch.live - wild)
+            strange = self._strangers.cost(batch.responses, batch.noise, batch.live - wild)
             cost = fit.cost - (fit.misfit.channel_costs * wild).sum(axis=1)
-            yield _Solved(batch, fit, wild, cost - self._strangers.cost(left))
+            yield _Solved(batch, fit, wild, cost - strange)
 
     def _result(self, pattern: Pattern, solved: _Solved, row: int) -> Result:
         library, fit = self._library, solved.fit
