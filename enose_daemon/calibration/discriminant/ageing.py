@@ -33,10 +33,10 @@ def ageing_discriminants(rows: Floats, labels: Ints, ages: Floats | None) -> Aff
 
 
 def _means(rows: Floats, numbers: Ints, weights: Floats) -> Floats:
-    sums = np.zeros((numbers.max() + 1, rows.shape[1]))
-    np.add.at(sums, numbers, rows * weights[:, None])
-    sums /= np.bincount(numbers, weights)[:, None]
-    return sums
+    shares = weights / np.bincount(numbers, weights)[numbers]
+    means: Floats = np.zeros((numbers.max() + 1, rows.shape[1]))
+    np.add.at(means, numbers, rows * shares[:, None])
+    return means
 
 
 def _solve(scatter: Floats, ridge: float, right: Floats) -> Floats:

@@ -23,6 +23,7 @@ SETTLED = 0.5
 EARLY_WEIGHT = 3
 RECOVERED_ROWS = 150
 SLOPE_KNEE = 4.0
+OLDER_SLOPE = 0.8  # each weighs so much of the next, since it says less of the present air
 # The sensors will drift further than they did on the bench. In variance:
 TREND_GROWTH = 10.0
 MOST_GAPS = 0.25
@@ -94,7 +95,7 @@ def _features(training: Training, settled: Ints, trusted: Bools) -> Chain:
 
     slope: Chain = (Blend(weights=np.diff(frames, axis=0)),)
     slope += compressed(apply(slope, inputs), SLOPE_KNEE)
-    scale = np.tile(1 / np.maximum(weights, 1e-12), len(frames) - 1)
+    scale = np.outer(OLDER_SLOPE ** np.arange(len(frames) - 1), 1 / weights.clip(1e-12)).ravel()
     slope += (Scale(centre=np.zeros_like(scale), scale=scale),)
     return (Join(chains=tuple(_of_unit_variance(chain, inputs) for chain in (slope, level))),)
 
