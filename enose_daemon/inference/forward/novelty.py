@@ -43,15 +43,12 @@ class Strangers:
         self._departures = variety * (_SHARED * self.likeness + _OWN * np.eye(channels)) + _SIZE
         self._spread = library.spread
         self._ambient = library.ambient.T @ library.ambient
-        counts = np.arange(channels + 1)
-        self._constants = counts / 2 * math.log(_TAIL * math.pi) + math.lgamma(_TAIL / 2)
-        self._constants -= [math.lgamma((_TAIL + count) / 2) for count in counts]
 
     def cost(self, responses: Floats, variance: Floats, live: Floats) -> Floats:
         """Minus the log density of each row as a stranger, under noise of `variance`."""
         cases, channels = responses.shape
         squares = responses * responses
-        size = self._size(np.sqrt(squares + 1), live)
+        size = self._size(np.sqrt(squares + variance), live)
         typical, noise = (size * self._typical) ** 2, variance + self._ambient.diagonal()
         knees = _KNEE**2 * typical + noise
         shrink = knees**-0.5
@@ -73,11 +70,14 @@ class Strangers:
         diagonal = bordered.reshape(cases, -1)[:, : -1 : channels + 2]
         diagonal += (variance + self._spread * strength) * slope * slope + (1 + 1e-9 - live)
         factor = np.linalg.cholesky(bordered)
-        counts = live.sum(axis=1).astype(int)
+        counts = live.sum(axis=1)
         distance = (factor[:, -1, :-1] ** 2).sum(axis=1)
         stretch = factor.diagonal(0, 1, 2)[:, :-1] * np.sqrt(squares + knees)
         volume = (np.log(stretch) * live).sum(axis=1)
-        return (_TAIL + counts) / 2 * np.log1p(distance / _TAIL) + volume + self._constants[counts]
+        # Normal up to the usual distance, and Student's beyond it.
+        usual, freedom = np.minimum(distance, counts), _TAIL + counts
+        distance = usual + freedom * np.log1p((distance - usual) / freedom)
+        return (distance + counts * math.log(2 * math.pi)) / 2 + volume
 
     def _size(self, magnitudes: Floats, live: Floats) -> Floats:
         roots = (np.sqrt(magnitudes / self._typical) * live).sum(axis=1, keepdims=True)

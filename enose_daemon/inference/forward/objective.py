@@ -15,7 +15,7 @@ from enose_daemon.types.data import Floats, Ints
 
 _WILD_CHANCE = 1e-4
 # Past the range the curves are a guess: off by this share for each level further.
-_EXTRAPOLATION = 0.15
+_EXTRAPOLATION = 0.08
 
 
 class Misfit(NamedTuple):

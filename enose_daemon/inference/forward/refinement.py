@@ -15,6 +15,7 @@ _LONGEST_STEP = 1.0
 # Powers of the tails. The upper is the heavier, since leaks do not stop at a calibrated range.
 _TAIL_BELOW = 1.5
 _TAIL_ABOVE = 1.0
+_FAR_ABOVE = 1.0
 # Where each level's posterior is sampled, in standard deviations from the fit.
 _NODES = np.linspace(-4, 4, 17)
 
@@ -28,6 +29,8 @@ class Fit:
     level_variances: Floats
     cost: Floats  # minus the log of the evidence, with the set's prior
     misfit: Misfit
+    # Log odds that a gas which this set reads as within its range, or absent, is far above it.
+    hidden_leak: Floats
 
 
 class _LevelPrior:
@@ -97,6 +100,8 @@ def best_fit(library: Library, batch: Batch, gases: Ints, levels: Floats) -> Fit
         + library.size_costs[used.sum(axis=2)]
     )
     best = np.arange(len(gases)), cost.argmin(axis=1)
+    read_high = np.where(levels[best] > 0, gases[best], -1)[:, None, None]
+    leaks = ((levels > _FAR_ABOVE) & (gases[..., None] != read_high).all(axis=3)).any(axis=2)
     density, offsets = density[best] / total[best][..., None], offsets[best]
     mean = (density * offsets).sum(axis=2)
     return Fit(
@@ -105,4 +110,5 @@ def best_fit(library: Library, batch: Batch, gases: Ints, levels: Floats) -> Fit
         level_variances=(density * offsets * offsets).sum(axis=2) - mean * mean,
         cost=cost[best],
         misfit=Misfit(*(part[best] for part in misfit)),
+        hidden_leak=cost[best] - np.where(leaks, cost, np.inf).min(axis=1),
     )

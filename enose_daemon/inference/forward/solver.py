@@ -20,6 +20,10 @@ from enose_daemon.types.result import CLEAN_AIR, Finding, Result, invalid
 
 # Patterns solved together. With more, the arrays fall out of the processor's cache.
 _BATCH = 16
+# A gross leak must not pass for a modest mixture, so even these log odds of one are too high.
+_LEAK_ODDS = -3.0
+_MAYBE_LEAK = "a gas far above its calibrated range would look the same"
+_OFF_SCALE = "the sensors are off their scale"
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ class ForwardSolver:
         live = solved.batch.live[row]
         if 2 * live.sum() < len(live):
             if pattern.off_scale:
-                return Result(status="unknown", reason="the sensors are off their scale")
+                return Result(status="unknown", reason=_OFF_SCALE)
             return invalid("most channels have no value")
         columns = (
             fit.gases[row].tolist(),
@@ -72,9 +76,9 @@ class ForwardSolver:
             return self._unknown(solved, row, live - solved.wild[row])
         findings = self._findings(gases)
         if pattern.off_scale and not any(each.over_range for each in findings):
-            return Result(
-                status="unknown", analytes=findings, reason="the sensors are off their scale"
-            )
+            return Result(status="unknown", analytes=findings, reason=_OFF_SCALE)
+        if fit.hidden_leak[row] > _LEAK_ODDS:
+            return Result(status="unknown", analytes=findings, reason=_MAYBE_LEAK)
         return Result(status="identified", analytes=findings) if findings else CLEAN_AIR
 
     def _are_faults(self, wild: Floats, live: float, in_gas: bool) -> bool:
