@@ -26,6 +26,10 @@ NOISE_LEVELS = (0.1, 0.3, 1.0)  # times each channel's standard deviation over t
 TRAINING_SHARES = (0.25, 0.5, 0.75)
 
 
+class TooFewExamplesError(InputError):
+    """Its text names no file, since the examples do not know theirs."""
+
+
 @dataclass(frozen=True)
 class Standing:
     """One method's record. Every figure is the share of held-out examples that it got right."""
@@ -98,8 +102,10 @@ def compare_methods(
         if progress:
             progress("comparing methods", number / len(tasks))
     standings = [_standing(examples, n, done) for n, done in outcomes.items() if n not in unfit]
+    if not standings:
+        raise TooFewExamplesError(next(iter(unfit.values())))
     standings.sort(key=lambda standing: -standing.scores.accuracy)
-    return Comparison(standings, unfit, f"{len(splits)} splits: {describe_folds(examples, first)}")
+    return Comparison(standings, unfit, describe_folds(examples, splits))
 
 
 def repeated_folds(examples: Examples, repeats: int) -> list[Fold]:
@@ -108,7 +114,7 @@ def repeated_folds(examples: Examples, repeats: int) -> list[Fold]:
         fold.train.tobytes(): fold for seed in range(repeats) for fold in folds(examples, seed=seed)
     }
     if not splits:
-        raise InputError(
+        raise TooFewExamplesError(
             "no example can be held out: each analyte needs examples in two groups or more"
         )
     return list(splits.values())

@@ -1,10 +1,10 @@
 """Independent jobs, on this machine's cores or on a Dask cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from operator import call
 from typing import TypeVar
 
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, delayed
 
 from enose_daemon.types.errors import InputError
 
@@ -22,21 +22,27 @@ def map_in_parallel(
     `jobs` is the number of local processes: -1 is one a core, and 1 is this process alone.
     `cluster` is the address of a Dask scheduler, whose workers must have this package installed.
     """
-    with _dask(cluster) if cluster else parallel_config(n_jobs=jobs):
-        yield from Parallel(return_as="generator")(delayed(job)(item) for item in items)
+    if cluster:
+        return _on_cluster(job, list(items), cluster)
+    return Parallel(n_jobs=jobs, return_as="generator")(delayed(job)(item) for item in items)
 
 
-@contextmanager
-def _dask(address: str) -> Iterator[None]:
+def _on_cluster(job: Callable[[Item], Answer], items: list[Item], address: str) -> Iterator[Answer]:
+    # Not joblib's Dask back end, which runs the jobs here if the cluster has a single thread.
     try:
         from distributed import Client
     except ImportError as error:
-        raise InputError(
-            'a cluster needs Dask: in the checkout, pip install ".[cluster]"'
-        ) from error
+        remedy = 'in the checkout, pip install ".[cluster]"'
+        raise InputError(f"a cluster needs Dask: {remedy}") from error
     try:
-        client = Client(address, timeout=CONNECT_SECONDS)
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"{address}: cannot reach a Dask scheduler there: {error}") from error
-    with client, parallel_config(backend="dask", n_jobs=-1):
-        yield
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+        except TimeoutError as error:
+            raise InputError(f"{address}: has no workers. Start one with `dask worker`") from error
+        shared = client.scatter(job, broadcast=True, hash=False)
+        futures = [client.submit(call, shared, item, pure=False) for item in items]
+        yield from (future.result() for future in futures)

@@ -102,6 +102,7 @@ class ShrinkageLDA(_Projection):
 
     def _directions(self, scores: Floats, membership: Floats) -> Floats:
         least = NEGLIGIBLE * scores.var(axis=0).max()
+        sizes = membership @ membership.sum(axis=0)[:, None]
         weights = np.ones((len(scores), 1))
         for _ in range(ROBUST_ROUNDS if self.robust else 1):
             shares = membership * weights / (membership * weights).sum(axis=0)
@@ -109,7 +110,7 @@ class ShrinkageLDA(_Projection):
             residuals = scores - centres
             variances, axes = np.linalg.eigh((weights * residuals).T @ residuals / weights.sum())
             axes /= np.sqrt(np.maximum(variances, 0) + self.shrinkage * variances.mean() + least)
-            between = (centres - centres.mean(axis=0)) @ axes
+            between = (centres - centres.mean(axis=0)) @ axes / np.sqrt(sizes)
             axes = axes @ _class_axes(between, membership)[:, : self.n_components]
             squared = ((residuals @ axes) ** 2).sum(axis=1, keepdims=True)
             weights = 1 / (1 + squared / (ROBUST_REACH * np.median(squared) + NEGLIGIBLE))

@@ -12,6 +12,7 @@ from enose_drivers.block import Stage
 
 SHORTEST_SHARE = 0.25  # of the shortest exposure that calibration saw
 OPENING_SHARE = 0.02  # of the exposure: the baseline of a sniff with no reference air
+LATE_ODOUR = 3.0  # times the change within the usual length
 POINTS_IN_A_ROW = 16
 SHARES = (0.02, 0.25, 0.5, 0.75, 0.98)
 
@@ -94,7 +95,13 @@ def _history(sniff: Sniff, times: Floats, levels: Floats, settings: SniffSetting
     else:
         baseline = course((start, end), start, OPENING_SHARE * settings.expose, rows.BASELINE)[0]
     history[rows.BASELINE] = baseline
-    history[rows.EXPOSE] = course((start, end), start, settings.expose, rows.EXPOSE) - baseline
+    usual, whole = (
+        course((start, end), start, seconds, rows.EXPOSE) - baseline
+        for seconds in (settings.expose, end - start)
+    )
+    # What follows the usual length is left out, unless that is when the odour came.
+    late = np.linalg.norm(whole) > LATE_ODOUR * np.linalg.norm(usual)
+    history[rows.EXPOSE] = whole if late else usual
     if settings.purge:
         purge = sniff.traces[Stage.PURGE]
         span = (purge.start, purge.end)

@@ -2,6 +2,7 @@
 
 import math
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from enose_daemon.stream.outputs import ChannelChange, EventEnd, EventStart, Out
 from enose_daemon.stream.sniff_pattern import exposure_span, sniff_pattern
 from enose_daemon.stream.sniff_trace import Sniff
 from enose_daemon.stream.sniffs import stage_runs
+from enose_daemon.types.data import pack
 from enose_daemon.types.pattern import Pattern
 from enose_daemon.types.result import Result, invalid
 from enose_daemon.types.sniff import SniffSettings
@@ -36,7 +38,7 @@ class SniffStream:
         self._quiet_interval = quiet_interval
         self._patience = PATIENCE * (settings.stabilise + settings.expose + settings.purge)
         self._longest_gap = LONGEST_GAP * settings.expose
-        self._open, self._held = Sniff(), Sniff()
+        self._open = Sniff()
         self._subject: Pattern | Result = NO_SNIFF_YET
         self._masked: list[int] = []
         self._events = 0
@@ -71,25 +73,25 @@ class SniffStream:
             "kind": self._settings.kind,
             "events": self._events,
             "open": self._open.save(),
-            "held": self._held.save(),
-            "reason": self._subject.reason if isinstance(self._subject, Result) else None,
+            "settings": crc32(pack(self._settings)),
+            "subject": dict(self._subject),
             "masked": list(self._masked),
             "adrift": self._adrift,
             "times": [self._now, self._said, self._expiry],
         }
 
     def _restore(self, state: dict[str, Any]) -> None:
-        channels = len(self._settings.knees)
         try:
             self._events, self._adrift = int(state["events"]), bool(state["adrift"])
-            self._open = Sniff.restore(state["open"], channels)
-            self._held = Sniff.restore(state["held"], channels)
+            self._open = Sniff.restore(state["open"], len(self._settings.knees))
             self._masked = [int(channel) for channel in state["masked"]]
             self._now, self._said, self._expiry = map(float, state["times"])
-            reason = state["reason"]
-        except (KeyError, TypeError) as error:
+            # A pattern means something else under another calibration's settings.
+            if state["settings"] == crc32(pack(self._settings)):
+                subject = state["subject"]
+                self._subject = (Result if "status" in subject else Pattern)(**subject)
+        except (LookupError, TypeError) as error:
             raise ValueError(f"not a saved sniff stream: {error!r}") from error
-        self._subject = invalid(reason) if reason else sniff_pattern(self._held, self._settings)
 
     def _overdue(self) -> float:
         sample = self._open.traces.get(Stage.SAMPLE)
@@ -124,12 +126,12 @@ class SniffStream:
         return [Reading(time, subject, event)]
 
     def _close(self, time: float) -> list[Output]:
-        self._held, self._open = self._open, Sniff()
-        subject = sniff_pattern(self._held, self._settings)
+        sniff, self._open = self._open, Sniff()
+        subject = sniff_pattern(sniff, self._settings)
         if isinstance(subject, Result):
             return self._say(time, subject)
         self._events += 1
-        start, _ = exposure_span(self._held, staged=True)
+        start, _ = exposure_span(sniff, staged=True)
         return [
             *self._channel_changes(time, subject),
             EventStart(self._events, start, time),

@@ -55,6 +55,20 @@ class Trace:
         means = self.sums[filled] / np.where(counts > 0, counts, np.nan)
         return self.start + means[:, 0], means[:, 1:]
 
+    def save(self) -> list[Any]:
+        filled = np.flatnonzero(self.counts[:, 0])
+        return [self.start, self.end, self.width, filled, self.sums[filled], self.counts[filled]]
+
+    @classmethod
+    def restore(cls, saved: list[Any], channels: int) -> "Trace":
+        start, end, width, filled, sums, counts = saved
+        trace = cls.starting(start, channels)
+        trace.end, trace.width = end, width
+        trace.sums[filled], trace.counts[filled] = sums, counts
+        if not (0 <= trace.seconds < CELLS * width and trace.counts[0, 0] > 0):
+            raise ValueError("a stage's times do not fit its cells")
+        return trace
+
 
 def _merge_pairs(cells: Floats) -> Floats:
     return np.concatenate([cells[::2] + cells[1::2], np.zeros_like(cells[::2])])
@@ -92,24 +106,8 @@ class Sniff:
         return np.concatenate(times), np.concatenate(values)
 
     def save(self) -> list[Any]:
-        return [
-            [
-                int(stage),
-                trace.start,
-                trace.end,
-                trace.width,
-                trace.sums.copy(),
-                trace.counts.copy(),
-            ]
-            for stage, trace in self.traces.items()
-        ]
+        return [[int(stage), trace.save()] for stage, trace in self.traces.items()]
 
     @classmethod
     def restore(cls, saved: list[Any], channels: int) -> "Sniff":
-        sniff = cls()
-        for stage, start, end, width, *tables in saved:
-            sums, counts = (np.array(t, float).reshape(CELLS, 1 + channels) for t in tables)
-            if not (width > 0 and 0 <= end - start < CELLS * width):
-                raise ValueError("a stage's times do not fit its cells")
-            sniff.traces[Stage(stage)] = Trace(start, end, width, sums, counts)
-        return sniff
+        return cls({Stage(stage): Trace.restore(trace, channels) for stage, trace in saved})

@@ -25,7 +25,7 @@ STYLE = {
 }
 
 
-def write_plots(folder: Path, standings: Sequence[Standing], planes: Planes) -> list[Path]:
+def write_plots(folder: Path, standings: Sequence[Standing], planes: Planes) -> None:
     # A name in a script that the font lacks is drawn as boxes, which is warning enough.
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
@@ -41,11 +41,10 @@ def write_plots(folder: Path, standings: Sequence[Standing], planes: Planes) -> 
             ),
             "projections": _projections(planes),
         }
-        paths = [folder / f"{name}.png" for name in figures]
-        for path, figure in zip(paths, figures.values(), strict=True):
+        for name, figure in figures.items():
+            path = folder / f"{name}.png"
             with explaining(path, "write"), replacing(path) as file:
                 figure.savefig(file, format="png", dpi=120)
-    return paths
 
 
 def _accuracy(standings: Sequence[Standing]) -> Figure:

@@ -10,6 +10,7 @@ from enose_daemon.files.recording import Recording
 from enose_daemon.stream.sniff_pattern import exposure_span, is_still, sniff_pattern
 from enose_daemon.stream.sniff_trace import Sniff
 from enose_daemon.stream.sniffs import sniffs_in
+from enose_daemon.types.data import Floats
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.exposure import Exposure
@@ -19,6 +20,7 @@ from enose_daemon.types.sniff import SniffSettings
 from enose_drivers.block import Stage
 
 KNEE_SHARE = 0.1  # of a channel's usual value
+KNEE_NOISES = 20.0
 
 
 def learn_from_sniffs(
@@ -61,22 +63,26 @@ def learn_settings(sniffs: Sequence[Sniff]) -> SniffSettings:
     stabilise, purge = (_usual_seconds(sniffs, stage) for stage in (Stage.REFERENCE, Stage.PURGE))
     lengths = np.diff([exposure_span(sniff, staged=stabilise + purge > 0) for sniff in sniffs])
     values = [sniff.means()[1] for sniff in sniffs]
-    openings = np.ma.masked_invalid([cells[0] for cells in values])
-    read = np.ma.masked_invalid(np.concatenate(values))
-    usual = np.ma.median(openings, axis=0).filled(0)
-    # A channel that rests at zero or crosses it has no meaningful ratio, so it is kept linear.
-    one_sided = (np.ma.median(openings, axis=0) * np.ma.median(read, axis=0) > 0).filled(False)
-    one_sided &= (read * np.sign(usual) <= 0).mean(axis=0).filled(1) < 0.01
-    knees = np.where(one_sided, KNEE_SHARE * np.abs(usual), np.abs(read).max(axis=0).filled(0))
+    usual = np.ma.median(np.ma.masked_invalid([cells[0] for cells in values]), axis=0).filled(0)
     return SniffSettings(
         stabilise=stabilise,
         expose=float(np.median(lengths)),
         purge=purge,
         shortest=float(lengths.min()),
-        knees=np.where(knees > 0, knees, 1),
+        knees=_knees(values, usual),
         usual=usual,
         restless=~np.any([is_still(cells) for cells in values], axis=0),
     )
+
+
+def _knees(values: Sequence[Floats], usual: Floats) -> Floats:
+    """A channel that rests near zero, or crosses it, has no meaningful ratio and is kept linear."""
+    read = np.ma.masked_invalid(np.concatenate(values))
+    noise = np.ma.median(np.abs(read[1:] - read[:-1]), axis=0).filled(0)
+    crosses = (read * np.sign(usual) <= 0).mean(axis=0).filled(1) > 0.01
+    knees = np.maximum(KNEE_SHARE * np.abs(usual), KNEE_NOISES * noise)
+    knees = np.where(crosses, np.abs(read).max(axis=0).filled(0), knees)
+    return np.where(knees > 0, knees, 1)
 
 
 def _usual_seconds(sniffs: Sequence[Sniff], stage: Stage) -> float:
