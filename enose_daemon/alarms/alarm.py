@@ -16,8 +16,9 @@ class Alarm(BaseModel):
     severity: Severity
     text: str
     analyte: str | None = None
-    # A limit's alarm has these. `value` is the newest concentration or mean.
+    # A limit's alarm has these. `value` is the concentration or mean now, if it is known.
     value: float | None = None
+    peak: float | None = None
     unit: str | None = None
     above: float | None = None
     window: float | None = None

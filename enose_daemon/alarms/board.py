@@ -19,6 +19,8 @@ class Board(BaseModel):
         """The cause is there: for the first time, again, or still."""
         old = self.alarms.get(new.id)
         self.alarms[new.id] = new
+        if old is not None and old.peak is not None:
+            new.peak = max(old.peak, new.peak or 0.0)
         if old is not None and new.rank <= old.rank:
             new.shelved_for = old.shelved_for
             if old.present:
@@ -30,8 +32,8 @@ class Board(BaseModel):
                     other.acknowledged = False
 
     def recover(self, alarm_id: str) -> None:
-        if alarm_id in self.alarms:
-            self.alarms[alarm_id].present = False
+        if alarm := self.alarms.get(alarm_id):
+            alarm.present, alarm.value = False, None
 
     def acknowledge(self, name: str | None) -> None:
         for alarm in self._named(name):

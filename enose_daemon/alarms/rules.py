@@ -50,8 +50,7 @@ class LimitRule(BaseModel):
                 board.raise_(self._alarm(value))
             return
         low = None if value is None else value < limit.recovers_below
-        if value is not None:
-            board.raise_(self._alarm(value))
+        board.raise_(self._alarm(value))
         if self.delay.passed(low and (is_complete(result) or None), held, limit.off_delay):
             board.recover(limit.id)
 
@@ -71,6 +70,7 @@ class LimitRule(BaseModel):
             text=f"{limit.analyte} above {limit.above:g} {self.unit}{mean}",
             analyte=limit.analyte,
             value=value,
+            peak=value,
             unit=self.unit,
             above=limit.above,
             window=limit.window,

@@ -27,11 +27,7 @@ def address_of(target: str, key: Path | None) -> Address:
     if "://" in target:
         return Address.of(_endpoint(target, target), key)
     config = Path(target)
-    if not isinstance(bus := read_toml(config).get("bus", {}), dict):
-        raise InputError(f"{config}: write `bus` as a table, [bus]")
-    # With a misspelt key, the default endpoint could lead to another instrument's daemon.
-    if strange := bus.keys() - {"publish", "control", "workers", "keys"}:
-        raise InputError(f"{config}: [bus] has no key `{min(strange)}`; `enose check` says more")
+    bus = _bus_in(config)
     if key is None and "keys" in bus:
         key = config.parent / Path(str(bus["keys"])).expanduser() / LOCAL_KEY
     return Address(
@@ -39,6 +35,18 @@ def address_of(target: str, key: Path | None) -> Address:
         _endpoint(bus.get("control", DEFAULT_CONTROL), f"{config}: bus.control"),
         key,
     )
+
+
+def _bus_in(config: Path) -> dict[str, object]:
+    """A misspelling is refused: the default endpoints may be another instrument's."""
+    tables = read_toml(config)
+    if "bus" not in tables and (close := [name for name in tables if "bus" in name.lower()]):
+        raise InputError(f"{config}: `{close[0]}` is no table of a config; did you mean [bus]?")
+    if not isinstance(bus := tables.get("bus", {}), dict):
+        raise InputError(f"{config}: write `bus` as a table, [bus]")
+    if strange := bus.keys() - {"publish", "control", "workers", "keys"}:
+        raise InputError(f"{config}: [bus] has no key `{min(strange)}`; `enose check` says more")
+    return bus
 
 
 def _endpoint(written: object, place: str) -> str:

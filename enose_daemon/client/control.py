@@ -1,5 +1,6 @@
 """One question to a daemon's control socket."""
 
+from pathlib import Path
 from typing import Any
 
 import zmq
@@ -11,10 +12,16 @@ from enose_daemon.types.errors import InputError
 
 
 def request(
-    daemon: Address | str, command: str, /, timeout: float = 5.0, **arguments: Any
+    daemon: Address | str,
+    command: str,
+    /,
+    timeout: float = 5.0,
+    *,
+    key: Path | None = None,
+    **arguments: Any,
 ) -> dict[str, Any]:
     """The daemon's reply. A refusal raises InputError; no reply, NoAnswerError."""
-    address = Address.of(daemon).located(timeout)
+    address = Address.of(daemon, key).located(timeout)
     # A socket of its own, so that a late reply can never answer a later request.
     with connect(zmq.REQ, address.control, address.key) as socket:
         socket.sndtimeo = socket.rcvtimeo = round(timeout * 1000)

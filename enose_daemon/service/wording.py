@@ -64,6 +64,8 @@ def describe_alarm(alarm: Fields) -> str:
         text = describe_result(alarm)
     if "value" in alarm:
         text += f", now {number(alarm['value'])} {alarm['unit']}"
+    if alarm.get("peak") != alarm.get("value"):
+        text += f", peak {number(alarm['peak'])} {alarm['unit']}"
     if "shelved_for" in alarm:
         text += f"; shelved for {rough_duration(alarm['shelved_for'])}"
     return text

@@ -51,6 +51,14 @@ def test_an_alert_carries_the_alarm_and_the_reading():
     assert engine.state == "alarm"
 
 
+def test_an_alarm_keeps_its_peak_and_shows_no_stale_value():
+    bench = Bench({})
+    for result in (ammonia(30), ammonia(70), ammonia(40), LOST):
+        bench.hold(result)
+    [alarm] = bench.engine.alarms()
+    assert (alarm["peak"], alarm.get("value")) == (70, None)
+
+
 def test_an_alarm_clears_only_when_recovered_and_acknowledged_in_either_order():
     bench = Bench({})
     assert bench.hold(ammonia(19), 5) == []
