@@ -41,7 +41,7 @@ class Survey:
         self.events: list[Result] = []
         self.alerts: list[dict[str, Any]] = []
         self.channel_changes: list[ChannelChange] = []
-        if model and model.stream:
+        if model:
             self._analyze(model)
         else:
             for block in recording.blocks():

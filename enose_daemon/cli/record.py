@@ -11,9 +11,10 @@ from typing import Annotated
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
+from enose_daemon.cli.output import Flag
 from enose_daemon.service.bench.guides import Plan, Prompts, describe
-from enose_daemon.service.bench.notebook import Notebook
-from enose_daemon.service.bench.run import BenchRun, Valves
+from enose_daemon.service.bench.notebook import Notebook, SniffNotebook
+from enose_daemon.service.bench.run import BenchRun
 from enose_daemon.service.config import load_config
 from enose_daemon.service.device import make_driver
 from enose_daemon.service.wording import printable
@@ -31,7 +32,8 @@ def record(
     plan: Path | None = None,
     exposures: Path | None = None,
     seconds: Annotated[Seconds, Parameter(show_default=False)] = math.inf,
-    valves: Valves = "switch",
+    valves: bool = True,
+    sniffs: Flag = False,
     purge: Seconds = 60.0,
 ) -> None:
     """Record a guided bench run, and write its exposure log.
@@ -52,24 +54,31 @@ def record(
     seconds
         Stop after this long, by the device's clock.
     valves
-        For a device that has valves. `switch` gives reference air between exposures. `sniff` adds
-        a purge and records each stage, for a model of whole sniffs. `off` leaves them alone.
+        Switch the device's valves, if it has any, to reference air between exposures.
+    sniffs
+        Write a numbered file for each cycle of reference air, exposure and purge.
     purge
-        Seconds of purge after each exposure, with `--valves sniff`.
+        Seconds of purge after each exposure, with --sniffs.
     """
     connection = Connection(make_driver(load_config(config), config))
-    notebook = Notebook(output, exposures or output.parent / f"{output.stem}-exposures.csv")
-    run = BenchRun(connection, notebook, Plan(plan) if plan else Prompts(), valves, purge)
-    with closing(run):
+    log = exposures or output.parent / f"{output.stem}-exposures.csv"
+    notebook = (SniffNotebook if sniffs else Notebook)(output, log)
+    guide = Plan(plan, purge if sniffs else 0.0) if plan else Prompts()
+    with closing(BenchRun(connection, notebook, guide, valves, purge if sniffs else 0.0)) as run:
         _follow(run, seconds)
     if not notebook.samples:
         raise InputError("nothing was recorded: the run ended before the first sample")
-    count = len({row.start for row in run.exposures()})
-    print(f"{output}: {notebook.samples} samples over {run.now:.0f} s")
-    print(f"{notebook.log}: {count} exposures")
-    if count:
-        files = shlex.join([str(output), "--exposures", str(notebook.log)])
-        print(f"Next: enose calibrate {files} -o MODEL")
+    left_out = notebook.left_out(run.exposures())
+    count = len({row.start for row in run.exposures()} - {row.start for row in left_out})
+    print(f"Recorded {notebook.samples} samples over {run.now:.0f} s, and {count} exposures.")
+    for row in left_out:
+        print(
+            printable(
+                f"Not in the log, as it had no whole sniff: {describe([row])} at {row.start} s"
+            )
+        )
+    files = [*([] if sniffs else [str(output)]), "--exposures", str(log)]
+    print(f"Next: enose calibrate {shlex.join(files)} -o MODEL")
 
 
 def _follow(run: BenchRun, seconds: float) -> None:

@@ -1,11 +1,13 @@
-"""Naming a source from a library of labelled fingerprints."""
+"""Naming a source from a library of known gases."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
+from enose_daemon.calibration.separation.known import KnownGas
 from enose_daemon.types.data import Floats
 
 Method = Literal["correlation", "knn"]
@@ -17,31 +19,19 @@ NEIGHBOURS = 3
 @dataclass(frozen=True)
 class Match:
     nearest: str
-    correlation: float
-    accepted: bool
+    correlation: float  # with that gas's mean response
 
 
-@dataclass(frozen=True)
-class Library:
-    names: tuple[str, ...]  # one for each row; a name may have many rows
-    responses: Floats
-
-    def match(
-        self, fingerprint: Floats, method: Method = "correlation", threshold: float = THRESHOLD
-    ) -> Match:
-        """The best name, accepted if its mean response correlates at `threshold` or more."""
-        names = np.array(self.names)
-        likeness = {
-            name: correlation(fingerprint, _mean(self.responses[names == name]))
-            for name in dict.fromkeys(self.names)
-        }
-        if method == "knn":
-            order = np.argsort([-correlation(fingerprint, row) for row in self.responses])
-            # In a tie, the name that was counted first is the nearer.
-            nearest = Counter(self.names[row] for row in order[:NEIGHBOURS]).most_common(1)[0][0]
-        else:
-            nearest = max(likeness, key=likeness.__getitem__)
-        return Match(nearest, likeness[nearest], likeness[nearest] >= threshold)
+def best_match(fingerprint: Floats, library: Sequence[KnownGas], method: Method) -> Match:
+    """By each gas's mean response, or by a vote of the nearest single responses."""
+    likeness = {gas.analyte.name: correlation(fingerprint, gas.fingerprint) for gas in library}
+    nearest = max(likeness, key=likeness.__getitem__)
+    if method == "knn":
+        rows = [(correlation(fingerprint, r), g.analyte.name) for g in library for r in g.responses]
+        # In a tie, the name that was counted first is the nearer.
+        votes = Counter(name for _, name in sorted(rows, reverse=True)[:NEIGHBOURS])
+        nearest = votes.most_common(1)[0][0]
+    return Match(nearest, likeness[nearest])
 
 
 def correlation(one: Floats, other: Floats) -> float:
@@ -50,7 +40,3 @@ def correlation(one: Floats, other: Floats) -> float:
     if not both.any() or not np.ptp(one[both]) or not np.ptp(other[both]):
         return 0.0
     return float(np.corrcoef(one[both], other[both])[0, 1])
-
-
-def _mean(rows: Floats) -> Floats:
-    return np.ma.masked_invalid(rows).mean(axis=0).filled(np.nan)

@@ -21,13 +21,15 @@ LEAST_ANGLE = np.radians(10)
 LEAST_ROWS_LED = 2
 
 Guess = Callable[[int], Floats | None]
+Progress = Callable[[str, float], None]
 
 
-def best_cone(responses: Floats, count: int | None, guess: Guess) -> Cone:
+def best_cone(responses: Floats, count: int | None, guess: Guess, progress: Progress) -> Cone:
     """`guess` gives a start for a number of sources. With no `count`, the evidence picks one."""
     best = cone = fit_cone(responses, unit(np.nansum(responses, axis=0, keepdims=True)))
     most = min(MOST_SOURCES, len(responses) // LEAST_ROWS_LED, responses.shape[1] - 1)
     while cone.count < (count or min(most, best.count + 2)):
+        progress(f"trying {cone.count + 1} sources", cone.count / (count or best.count + 2))
         cone = _grown(cone, guess)
         if count or (cone.evidence() > best.evidence() and _all_are_gases(cone)):
             best = cone

@@ -6,7 +6,7 @@ import numpy as np
 
 from enose_daemon.calibration.separation.cone import fit_cone, with_levels
 from enose_daemon.calibration.separation.fica import Fica
-from enose_daemon.calibration.separation.search import MOST_SOURCES, best_cone
+from enose_daemon.calibration.separation.search import MOST_SOURCES, Progress, best_cone
 from enose_daemon.types.data import Floats
 from enose_daemon.types.errors import InputError
 
@@ -22,7 +22,11 @@ class Sources:
 
 
 def find_sources(
-    responses: Floats, count: int | None = None, fica: Fica | None = None, refine: bool = True
+    responses: Floats,
+    count: int | None = None,
+    fica: Fica | None = None,
+    refine: bool = True,
+    progress: Progress = lambda _what, _share: None,
 ) -> Sources:
     """Separate `responses` (rows x channels, NaN where dead) into `count` gases, or all it holds.
 
@@ -42,7 +46,9 @@ def find_sources(
         return None if found is None else found / scale
 
     sample = fica.sample(len(responses), SEARCHED_ROWS)
-    cone = best_cone(scaled[sample], count, lambda size: independent(size, responses[sample]))
+    cone = best_cone(
+        scaled[sample], count, lambda size: independent(size, responses[sample]), progress
+    )
     if len(sample) < len(responses):
         cone = fit_cone(scaled, cone.fingerprints)
     if not refine:

@@ -34,7 +34,7 @@ class Guide(Protocol):
 class Plan:
     """An exposure log that was written beforehand."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, purge: float = 0.0) -> None:
         self._rows = sorted(
             (
                 (row.start, row.end, row)
@@ -49,7 +49,7 @@ class Plan:
             )
         pauses = [later[0] - earlier[1] for earlier, later in pairwise(self._rows)]
         # The last exposure gets as long to recover as the others did.
-        self._end = max(end for _, end, _ in self._rows) + max([LEAST_RECOVERY, *pauses])
+        self._end = max(end for _, end, _ in self._rows) + max([purge + LEAST_RECOVERY, *pauses])
 
     def exposures(self, now: float) -> list[Exposure]:
         return [replace(row, end=min(end, now)) for start, end, row in self._rows if start < now]

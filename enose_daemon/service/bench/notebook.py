@@ -1,9 +1,12 @@
-"""The two files of a bench run. Both can be used at any moment, however the process ends."""
+"""The files of a bench run. They can be used at any moment, however the process ends."""
 
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
+from itertools import pairwise
 from pathlib import Path
+
+import numpy as np
 
 from enose_daemon.files.atomic import write_atomically
 from enose_daemon.files.errors import explaining
@@ -11,20 +14,18 @@ from enose_daemon.files.mcap import McapWriter
 from enose_daemon.files.writing import RecordingWriter, csv_line
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.exposure import Exposure
-from enose_drivers.block import Block
+from enose_drivers.block import Block, Stage
 from enose_drivers.contract import DeviceInfo
 
-COLUMNS = ("start", "end", "analyte", "concentration", "unit")
+Rows = list[tuple[object, ...]]
 
 
 class Notebook:
-    """Nothing is created before the first sample, and nothing that exists is replaced."""
+    """One recording and its log. Neither is made before the first sample, or ever replaced."""
 
     def __init__(self, recording: Path, log: Path) -> None:
-        if (
-            recording.suffix.lower() not in (".csv", ".mcap")
-            or recording.resolve() == log.resolve()
-        ):
+        is_own = recording.resolve() != log.resolve()
+        if recording.suffix.lower() not in (".csv", ".mcap") or not is_own:
             raise InputError(f"{recording}: a recording needs a .csv or .mcap file of its own")
         for path in recording, log:
             if path.exists():
@@ -34,36 +35,94 @@ class Notebook:
         self.recording, self.log = recording, log
         self.samples = 0
         self._open_files = ExitStack()
-        self._logged: list[Exposure] | None = None
+        self._writer: McapWriter | RecordingWriter | None = None
+        self._logged: Rows = []
 
     def add(self, block: Block, info: DeviceInfo) -> None:
         with explaining(self.recording, "write"):
-            if not self.samples:
-                self._open(info)
-            self._writer.write(block)
+            (self._writer or self._open(info)).write(block)
         self.samples += len(block)
 
     def save(self, exposures: Sequence[Exposure]) -> None:
         """The samples go first, so that the log never tells of any that are missing."""
-        if not self.samples:
+        if not self._writer:
             return
         with explaining(self.recording, "write"):
             self._flush()
-        if exposures != self._logged:
-            rows = ([getattr(each, column) for column in COLUMNS] for each in exposures)
+        if (rows := self._rows(exposures)) != self._logged:
             with explaining(self.log, "write"):
-                write_atomically(self.log, b"".join(map(csv_line, [COLUMNS, *rows])))
-            self._logged = list(exposures)
+                write_atomically(self.log, b"".join(map(csv_line, rows)))
+            self._logged = rows
 
     def close(self) -> None:
+        self._writer = None
         with explaining(self.recording, "write"):
             self._open_files.close()
 
-    def _open(self, info: DeviceInfo) -> None:
-        self._writer: McapWriter | RecordingWriter
+    def left_out(self, exposures: Sequence[Exposure]) -> list[Exposure]:
+        """Those that the log cannot hold."""
+        return []
+
+    def _rows(self, exposures: Sequence[Exposure]) -> Rows:
+        rows = [(e.start, e.end, e.analyte, e.concentration, e.unit) for e in exposures]
+        return [("start", "end", "analyte", "concentration", "unit"), *rows]
+
+    def _open(self, info: DeviceInfo) -> McapWriter | RecordingWriter:
         if self.recording.suffix.lower() == ".mcap":
             self._writer = self._open_files.enter_context(McapWriter(self.recording, info))
             self._flush = self._writer.flush
         else:
             file = self._open_files.enter_context(self.recording.open("xb"))
             self._writer, self._flush = RecordingWriter(file, info.channels, info.unit), file.flush
+        return self._writer
+
+
+class SniffNotebook(Notebook):
+    """A numbered file for each sniff. The next begins when the reference air is back."""
+
+    def __init__(self, recording: Path, log: Path) -> None:
+        self._name, self._stage = recording, int(Stage.REFERENCE)
+        self._finished: list[tuple[float, Path]] = []  # each with the time of its end
+        super().__init__(self._next_path(), log)
+
+    def add(self, block: Block, info: DeviceInfo) -> None:
+        assert block.stages is not None
+        before = np.r_[self._stage, block.stages[:-1]]
+        returns = np.flatnonzero((block.stages == Stage.REFERENCE) & (before != Stage.REFERENCE))
+        for first, stop in pairwise([*sorted({0, *returns.tolist()}), len(block)]):
+            if first in returns:
+                self.close()
+                self._finished.append((float(block.times[first]), self.recording))
+                self.recording = self._next_path()
+            super().add(block[first:stop], info)
+        self._stage = int(block.stages[-1])
+
+    def left_out(self, exposures: Sequence[Exposure]) -> list[Exposure]:
+        logged = {each for rows in self._labelled(exposures).values() for each in rows}
+        return [each for each in exposures if each not in logged]
+
+    def _rows(self, exposures: Sequence[Exposure]) -> Rows:
+        rows = [
+            (os.path.relpath(path, self.log.parent), each.analyte, each.concentration, each.unit)
+            for path, own in self._labelled(exposures).items()
+            for each in own
+        ]
+        return [("recording", "analyte", "concentration", "unit"), *rows]
+
+    def _labelled(self, exposures: Sequence[Exposure]) -> dict[Path, list[Exposure]]:
+        """The finished files that hold exactly one exposure."""
+        ends, files = [end for end, _ in self._finished], dict[int, list[Exposure]]()
+        for each in exposures:
+            files.setdefault(int(np.searchsorted(ends, each.start or 0.0, "right")), []).append(
+                each
+            )
+        return {
+            self._finished[place][1]: own
+            for place, own in files.items()
+            if place < len(ends) and len({each.start for each in own}) == 1
+        }
+
+    def _next_path(self) -> Path:
+        return (
+            self._name.parent / f"{self._name.stem}-{len(self._finished) + 1:03}{self._name.suffix}"
+        )

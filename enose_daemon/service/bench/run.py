@@ -2,10 +2,11 @@
 
 import time
 from dataclasses import replace
-from typing import Literal
+
+import numpy as np
 
 from enose_daemon.service.bench.guides import Guide
-from enose_daemon.service.bench.notebook import Notebook
+from enose_daemon.service.bench.notebook import Notebook, SniffNotebook
 from enose_daemon.types.data import Floats
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.exposure import Exposure
@@ -14,14 +15,12 @@ from enose_drivers.connection import Connection
 from enose_drivers.contract import EndOfSamples
 from enose_drivers.notices import Connected, Lost
 
-Valves = Literal["switch", "sniff", "off"]
-
 SAVE_SECONDS = 1.0
 
 
 class BenchRun:
     def __init__(
-        self, connection: Connection, notebook: Notebook, guide: Guide, valves: Valves, purge: float
+        self, connection: Connection, notebook: Notebook, guide: Guide, valves: bool, purge: float
     ) -> None:
         self.connection, self.notebook, self.guide = connection, notebook, guide
         self.now = 0.0  # seconds since the first sample, by the device's clock
@@ -34,6 +33,8 @@ class BenchRun:
         self._stage: Stage | None = None
         self._origin = self._save_at = 0.0
         self._purge_until = -1.0
+        if valves:
+            connection.set_stage(Stage.REFERENCE)  # from the first sample on
 
     def step(self) -> list[str]:
         """Take what the device has sent, and return what the user should hear of it."""
@@ -80,8 +81,13 @@ class BenchRun:
         if not self.notebook.samples:
             self._origin, self.clean = float(block.times[0]), block.values[0]
         self.now, self.latest = float(block.times[-1]) - self._origin, block.values[-1]
+        # These samples were taken before whatever the guide asks for now.
+        stage = Stage.REFERENCE if self._stage is None else self._stage
         self._follow_the_guide()
-        if self._has_valves and self._valves == "switch":
+        if isinstance(self.notebook, SniffNotebook):
+            if block.stages is None:
+                block = replace(block, stages=np.full(len(block), stage, np.uint8))
+        elif self._has_valves:
             # Reference air stands for clean air here, and the log says when.
             block = replace(block, stages=None)
         self.notebook.add(block, self.connection.info)
@@ -90,11 +96,11 @@ class BenchRun:
         stage = Stage.PURGE if self.now < self._purge_until else Stage.REFERENCE
         if self.guide.present(self.now):
             stage = Stage.SAMPLE
-            self._purge_until = self.now + (self._purge if self._valves == "sniff" else 0.0)
+            self._purge_until = self.now + self._purge
         if stage == self._stage:
             return
         self._stage = stage
         if stage == Stage.SAMPLE:
             self.clean = self.latest
-        if self._valves != "off":
+        if self._valves:
             self._has_valves |= self.connection.set_stage(stage)

@@ -1,0 +1,1 @@
+"""`enose report`: one HTML file that needs nothing else."""
