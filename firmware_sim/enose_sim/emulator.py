@@ -75,6 +75,12 @@ class Emulator(ABC):
             self.chamber.releases.append(Release(start, start + seconds, amounts))
             return self.chamber.releases[-1]
 
+    def clear_air(self) -> None:
+        """End every release that is under way."""
+        with self._lock:
+            now, releases = self.now, self.chamber.releases
+            releases[:] = [replace(r, end=now) if r.start <= now < r.end else r for r in releases]
+
     def inject(self, fault: Fault) -> None:
         if fault not in self.faults:
             raise ValueError(f"this emulator's faults are {', '.join(self.faults)}")

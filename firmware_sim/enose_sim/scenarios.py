@@ -6,6 +6,8 @@ import numpy as np
 
 from enose_sim.gases import Floats, Gas, Release
 
+CLEAN_START, EXPOSE, RECOVER = 900.0, 240.0, 480.0  # seconds
+
 
 def ladder(gases: Sequence[Gas], levels: int = 4, repeats: int = 2, seed: int = 0) -> Floats:
     """Each gas alone at `levels` amounts across its range, shuffled. One row of ppm each."""
@@ -27,9 +29,9 @@ def mixtures(gases: Sequence[Gas], count: int, size: int = 2, seed: int = 0) -> 
 
 def in_turn(
     amounts: Iterable[Mapping[str, float]],
-    start: float = 900.0,
-    expose: float = 240.0,
-    recover: float = 480.0,
+    start: float = CLEAN_START,
+    expose: float = EXPOSE,
+    recover: float = RECOVER,
 ) -> list[Release]:
     """One release after another, with clean air between."""
     period = expose + recover
@@ -52,8 +54,8 @@ def bench_plan(
     levels: int = 4,
     repeats: int = 2,
     pairs: int = 0,
-    expose: float = 240.0,
-    recover: float = 480.0,
+    expose: float = EXPOSE,
+    recover: float = RECOVER,
     seed: int = 0,
 ) -> list[Release]:
     """A calibration run: the ladder, then `pairs` mixtures of two."""

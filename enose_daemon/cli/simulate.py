@@ -1,0 +1,143 @@
+"""`enose simulate`."""
+
+import io
+import signal
+import sys
+import threading
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+from cyclopts.validators import Number
+
+from enose_daemon.cli.output import Flag
+from enose_daemon.files.errors import explaining
+from enose_daemon.types.errors import InputError
+from enose_sim import FilmArray, Release
+from enose_sim.emulator import Emulator
+from enose_sim.serving import Device, emulator_class, serve
+from enose_sim.technician import Technician
+
+_CONFIG = """\
+name = "simulated"
+model = "model.enose"
+state_dir = "state"
+
+{device}
+# An example limit. A site sets its own.
+[[alarm]]
+analyte = "ammonia"
+above = 20
+"""
+
+
+def simulate(
+    device: Device,
+    /,
+    *,
+    into: Path | None = None,
+    tour: Flag = False,
+    plan: Path | None = None,
+    speed: Annotated[float, Parameter(validator=Number(gt=0, lte=1000))] = 1.0,
+    port: Annotated[int | None, Parameter(validator=Number(gte=0, lt=65536))] = None,
+    gases: Annotated[int, Parameter(validator=Number(gte=1, lte=30))] = 4,
+    seed: Annotated[int, Parameter(validator=Number(gte=0))] = 0,
+) -> None:
+    """Serve an emulated instrument, and print its address.
+
+    Its clock starts when a client begins to sample. Type `ammonia 50` to release a gas and `clean`
+    to stop it, or a fault such as `unplug` and then `heal`. Ctrl-C ends it.
+
+    Parameters
+    ----------
+    device
+        The instrument.
+    into
+        Write a config that reaches it, a bench recording and its exposure log to this folder.
+    tour
+        Release each gas and then a mixture, in turn, for ever.
+    plan
+        Release the gases of this exposure log.
+    speed
+        Times real time.
+    port
+        Listen on this TCP port of loopback. Without it, a serial device is a pseudo-terminal.
+    gases
+        How many gases the films answer.
+    seed
+        Another seed is another array.
+    """
+    try:
+        array = emulator_class(device).default_array(gases, seed=seed)
+    except ImportError as error:
+        raise InputError(
+            f'{device} needs an extra: run `pip install ".[ni]"` in the checkout'
+        ) from error
+    releases = _planned(plan, array) if plan else []
+    with ExitStack() as stack, suppress(KeyboardInterrupt):
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            serving = serve(device, array, releases=releases, speed=speed, port=port)
+            emulator = stack.enter_context(serving)
+        except OSError as error:
+            raise InputError(f"cannot serve {device}: {error}. Choose another --port") from error
+        advice = _write_files(emulator, into) if into else f"For a config:\n\n{emulator.toml}"
+        print(emulator.address, flush=True)
+        technician = Technician(emulator, tour)
+        print(advice, technician.help, sep="\n", file=sys.stderr)
+        _attend(technician)
+
+
+def _planned(plan: Path, array: FilmArray) -> list[Release]:
+    from enose_daemon.files.exposures import read_exposure_log
+
+    releases = []
+    for row in read_exposure_log(plan):
+        if row.analyte not in array.names:
+            raise InputError(
+                f"{plan}: the films answer {', '.join(array.names)}, not {row.analyte}"
+            )
+        if row.start is None or row.end is None or row.concentration is None or row.unit != "ppm":
+            raise InputError(
+                f"{plan}: {row.analyte} needs a start, an end and a concentration in ppm"
+            )
+        releases.append(Release(row.start, row.end, {row.analyte: row.concentration}))
+    return releases
+
+
+def _write_files(emulator: Emulator, folder: Path) -> str:
+    config = folder / "enose.toml"
+    with explaining(folder, "write"):
+        folder.mkdir(parents=True, exist_ok=True)
+        for path in (config, folder / "bench.csv", folder / "exposures.csv"):
+            if path.exists():
+                raise InputError(f"{path} exists. Remove it, or give --into another folder")
+        recording, log = emulator.write_bench(folder)
+        config.write_text(_CONFIG.format(device=emulator.toml))
+    return (
+        "Next, in another terminal:\n"
+        f"  enose calibrate {recording} --exposures {log} -o {folder / 'model.enose'}\n"
+        f"  enose run {config}"
+    )
+
+
+def _attend(technician: Technician) -> None:
+    # In the background of a shell, reading the terminal would otherwise stop the process.
+    signal.signal(signal.SIGTTIN, signal.SIG_IGN)
+    threading.Thread(target=_take_commands, args=[technician], daemon=True).start()
+    while True:
+        for line in technician.changes():
+            print(line, flush=True)
+        time.sleep(0.05)
+
+
+def _take_commands(technician: Technician) -> None:
+    # Unbuffered, since a thread that holds stdin's buffer makes the interpreter abort at exit.
+    with suppress(OSError), io.FileIO(0, closefd=False) as keyboard:
+        for line in keyboard:
+            try:
+                technician.obey(line.decode())
+            except ValueError:
+                print(f"Not understood. {technician.help}", file=sys.stderr)

@@ -1,0 +1,96 @@
+"""Whether a config, its model and its device will work together."""
+
+import fcntl
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from enose_daemon.files.blocks import join_blocks
+from enose_daemon.service.checkup_channels import Channel, judge_channels, rate_of
+from enose_daemon.service.config import load_config
+from enose_daemon.service.device import make_driver
+from enose_daemon.service.setup import load_setup
+from enose_daemon.types.errors import InputError
+from enose_daemon.types.model import Model
+from enose_drivers.block import Block
+from enose_drivers.contract import DeviceInfo
+from enose_drivers.survey import Survey, survey
+
+
+@dataclass
+class Checkup:
+    """With no `problems`, the daemon can run. `warnings` deserve a look."""
+
+    analytes: list[str] = field(default_factory=list)
+    device: str | None = None
+    unit: str | None = None
+    rate: float | None = None
+    samples: int = 0
+    channels: list[Channel] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+def check_up(path: Path, seconds: float, progress: Callable[[str, float], None]) -> Checkup:
+    """A bad config raises InputError. A bad model still lets the device be tried."""
+    config = load_config(path)
+    driver = make_driver(config, path)
+    found, model = Checkup(), None
+    try:
+        model = load_setup(path).model
+        found.analytes = [analyte.name for analyte in model.analytes]
+    except InputError as error:
+        found.problems.append(str(error))
+    if model and not config.alarm:
+        found.warnings.append("no gas has a limit, so none raises an alarm. Add an [[alarm]]")
+    if _is_locked(config.state_dir / "lock"):
+        found.warnings.append("the daemon is running, so its device was left alone")
+        return found
+    try:
+        heard = survey(driver, seconds, progress)
+    except InputError as error:
+        heard = Survey(failure=str(error))
+    found.warnings += map(str, heard.notices)
+    if heard.failure:
+        found.problems.append(f"{path}: [device]: {heard.failure}")
+    if heard.info:
+        _judge_device(found, heard.info, join_blocks(heard.blocks), model)
+    return found
+
+
+def _judge_device(found: Checkup, info: DeviceInfo, block: Block, model: Model | None) -> None:
+    found.device, found.unit, found.samples = info.identity, info.unit, len(block)
+    found.rate = info.rate or rate_of(block)
+    try:
+        columns = model.columns_in(info.channels, info.unit, info.identity) if model else []
+    except InputError as error:
+        found.problems.append(str(error))
+        model, columns = None, []
+    found.channels = judge_channels(info.channels, block, model, columns)
+    used = [found.channels[column] for column in columns] or found.channels
+    if bad := [channel.name for channel in used if channel.trouble]:
+        useless = sum(channel.value is None for channel in used) > len(used) / 2
+        (found.problems if useless else found.warnings).append(
+            f"{len(bad)} of {len(used)} channels look wrong, {bad[0]} among them. "
+            "Check their wiring, and that the air is clean and the array warm"
+        )
+    if model and model.device and model.device != info.identity:
+        found.warnings.append(
+            f"the model was calibrated on {model.device}. "
+            "A few exposures of this unit adapt it: see `enose calibrate --help`"
+        )
+    sniffs = model.stream if model and model.stream and model.stream.kind == "sniff" else None
+    if sniffs and sniffs.staged and block.stages is None:
+        found.problems.append(
+            "the model reads sniffs in stages, and the device reports none. "
+            "Give it valves and a cycle, or a `stage` column"
+        )
+
+
+def _is_locked(lock: Path) -> bool:
+    try:
+        with lock.open() as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
