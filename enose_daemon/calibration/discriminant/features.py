@@ -5,12 +5,13 @@ from sklearn.preprocessing import StandardScaler
 
 from enose_daemon.calibration.discriminant.export import export
 from enose_daemon.inference.discriminant.steps import apply
-from enose_daemon.types.data import Floats
-from enose_daemon.types.discriminant import Affine, Chain, Compress, Join, Power, Scale
+from enose_daemon.types.data import Bools, Floats
+from enose_daemon.types.discriminant import Affine, Chain, Compress, Join, Normalize, Power, Scale
 
 # Exponents outside this range fit the sample a little better, and explode just beyond it.
 EXPONENTS = np.linspace(-0.5, 2.5, 31)
 ENOUGH_ROWS = 500
+NOISE_FACTOR = 10.0
 
 
 def standardised(chain: Chain, rows: Floats) -> Chain:
@@ -19,10 +20,15 @@ def standardised(chain: Chain, rows: Floats) -> Chain:
 
 def compressed(rows: Floats, knee: float) -> Chain:
     """Linear up to `knee` times each column's usual size, and logarithmic above."""
-    sizes = np.abs(rows)
-    usual = np.maximum(np.median(sizes, axis=0), 0.1 * sizes.mean(axis=0))
-    scale = Scale(centre=np.zeros_like(usual), scale=knee * np.where(usual > 0, usual, 1))
-    return standardised((scale, Compress()), rows)
+    return standardised((_usual_size(rows, knee), Compress()), rows)
+
+
+def shaped(rows: Floats, clean: Bools) -> Chain:
+    """Each row's direction. Rows as small as the `clean` ones have none, and meet in a point."""
+    scale, width = _usual_size(rows, 1), rows.shape[1]
+    noise = np.median(np.linalg.norm(apply([scale], rows[clean]), axis=1)) if clean.any() else 0
+    floor = Affine(weights=np.zeros((width, 1)), offset=np.array([NOISE_FACTOR * noise + 1e-9]))
+    return Join(chains=((scale,), (floor,))), Normalize()
 
 
 def powered(rows: Floats) -> Chain:
@@ -41,3 +47,9 @@ def powered(rows: Floats) -> Chain:
 def averaged(chains: list[Chain], outputs: int) -> Chain:
     weights = np.tile(np.eye(outputs), (len(chains), 1)) / len(chains)
     return Join(chains=tuple(chains)), Affine(weights=weights, offset=np.zeros(outputs))
+
+
+def _usual_size(rows: Floats, times: float) -> Scale:
+    sizes = np.abs(rows)
+    usual = np.maximum(np.median(sizes, axis=0), 0.1 * sizes.mean(axis=0))
+    return Scale(centre=np.zeros_like(usual), scale=times * np.where(usual > 0, usual, 1))

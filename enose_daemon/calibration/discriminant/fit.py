@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from enose_daemon.calibration.discriminant.export import export
-from enose_daemon.calibration.discriminant.features import compressed
+from enose_daemon.calibration.discriminant.features import compressed, shaped
 from enose_daemon.calibration.discriminant.regression import amount_regressor
 from enose_daemon.calibration.discriminant.training import Training
 from enose_daemon.inference.discriminant.filling import strength
@@ -63,17 +63,28 @@ def assemble(
         classes=classes,
         regressor=regressor or amount_regressor(training),
         spreads=np.full((2, len(examples.analytes)), UNTESTED_SPREAD),
-        novelty=novelty or compressed(training.inputs, knee=0.3),
+        novelty=novelty or _novelty(training),
         reach=np.finfo(float).max,
         quiet=_quiet(training),
         time_constants=None if taus is None else np.median(taus, axis=0),
     )
 
 
+def _novelty(training: Training) -> Chain:
+    """A gas is known by its shape, since it will come at other amounts than the calibrated ones."""
+    if not _proportional(training):
+        return compressed(training.inputs, knee=0.3)
+    return shaped(training.inputs, clean=~training.examples.amounts.any(axis=1))
+
+
 def _quiet(training: Training) -> float:
-    """With no clean example, only a response that grows with an amount says what clean air is."""
-    examples = training.examples
-    measured = all(analyte.unit is not None for analyte in examples.analytes)
-    if examples.kind != "steady" or not measured or not training.classes.any(axis=1).all():
+    """Where no example is clean air, a response far below the weakest stands in for it."""
+    if not _proportional(training) or not training.classes.any(axis=1).all():
         return 0.0
     return QUIET_SHARE * float(strength(training.filler, training.inputs).min())
+
+
+def _proportional(training: Training) -> bool:
+    """Whether the inputs grow from zero with an amount, as spectra and sniffs need not."""
+    examples = training.examples
+    return examples.kind == "steady" and all(each.unit is not None for each in examples.analytes)

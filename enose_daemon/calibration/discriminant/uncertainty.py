@@ -1,6 +1,7 @@
 """Intervals, the reach of `unknown` and detection limits, from held-out examples."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -26,7 +27,8 @@ def with_uncertainty(
     """The engine with its spreads and reach set, and its trials as they would be with those."""
     if not trials:
         return engine.model_copy(update={"reach": _usual_gap(engine)}), []
-    spreads, reach = _spreads(examples, trials), _reach(examples, trials) or _usual_gap(engine)
+    spreads = _spreads(examples, trials)
+    reach = max(_reach(examples, trials), _between_amounts(engine)) or _usual_gap(engine)
     redone = []
     for trial in trials:
         seen = [analyte in trial.analytes for analyte in examples.analytes]
@@ -101,6 +103,16 @@ def _reach(examples: Examples, trials: Sequence[Trial]) -> float:
     # The largest of a few distances says little about the next.
     margin = REACH_MARGIN + 3 / len(distances)
     return margin * float(np.quantile(distances, KNOWN_SHARE))
+
+
+def _between_amounts(engine: DiscriminantEngine) -> float:
+    """How far a gas can be from its examples, at an amount between two calibrated ones."""
+    amounts, gaps = engine.memory.amounts, [0.0]
+    points, alone = apply(engine.novelty, engine.memory.inputs), (amounts > 0).sum(axis=1) == 1
+    for column in amounts.T:
+        levels = [points[alone & (column == x)] for x in np.unique(column[alone & (column > 0)])]
+        gaps += [squared_distances(low, high).min() for low, high in pairwise(levels)]
+    return REACH_MARGIN * float(np.sqrt(np.quantile(gaps, KNOWN_SHARE))) / 2
 
 
 def _usual_gap(engine: DiscriminantEngine) -> float:
