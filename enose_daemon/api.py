@@ -4,16 +4,15 @@ Bad input raises `InputError`. `options` says what a file does not say itself, s
 `progress` is called with what is being done and the share that is done.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from enose_daemon.analysis.accuracy import score_rows
 from enose_daemon.analysis.many_recordings import Analysis, analyze_many
-from enose_daemon.client import subscribe
 from enose_daemon.files.exposures import read_exposure_log
 from enose_daemon.files.matching import match_exposures
 from enose_daemon.files.model_file import read_model, write_model
@@ -131,6 +130,15 @@ def analyze(
         opened, model, truth, whole=whole, keep_readings=readings, jobs=jobs, cluster=cluster,
         progress=progress,
     )  # fmt: skip
+
+
+def subscribe(
+    endpoint: str, since: int | None = None, *, key: File | None = None
+) -> Iterator[dict[str, Any]]:
+    """A daemon's messages from now on or, with `since`, from after that `seq`."""
+    from enose_daemon import client
+
+    return client.subscribe(endpoint, since, key=Path(key) if key else None)
 
 
 def _model(model: Model | File) -> Model:

@@ -75,6 +75,8 @@ def _run(
     def report(done: int, share: float) -> None:
         progress("analyzing", (done + share) / len(work))
 
+    if jobs is not None and jobs < 1:
+        raise InputError(f"--jobs {jobs}: give 1 or more")
     if jobs is None:
         size = sum(each.path.stat().st_size for each in recordings if each.path.exists())
         jobs = -1 if size > _BYTES_WORTH_PROCESSES and len(work) > 1 else 1

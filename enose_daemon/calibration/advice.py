@@ -18,12 +18,19 @@ _POOR_SHARE = 0.8
 _NOTABLE_SHARE = 0.1
 _MOST_CONFUSIONS = 5
 _CHANCE_F_RATIO = 2.0
+_SAMPLES_IN_AN_EXPOSURE = 20
+_RECORDING_AS_TABLE = (
+    "This table looks like a recording. Its rows are not separate exposures, so the accuracy "
+    "above is too good. Calibrate it with --exposures LOG, or add a `group` column."
+)
 
 
 def advise(model: Model, lesson: Lesson, is_extension: bool = False) -> list[str]:
     """Sentences for the user, the most pressing first."""
     examples = lesson.examples
     advice = [] if is_extension else list(_on_coverage(examples, lesson.settings is None))
+    if lesson.settings is None and _is_a_recording(lesson):
+        advice.insert(0, _RECORDING_AS_TABLE)
     if model.scores:
         advice += _on_confusions(model.scores)
         advice += _on_weak_analytes(model, model.scores)
@@ -36,6 +43,14 @@ def advise(model: Model, lesson: Lesson, is_extension: bool = False) -> list[str
             "--response dR/R0 or --response dR, whichever the table holds."
         )
     return advice
+
+
+def _is_a_recording(lesson: Lesson) -> bool:
+    examples = lesson.examples
+    changes = np.count_nonzero(np.diff(examples.amounts, axis=0).any(axis=1))
+    is_timed = any(column.why == "time" for column in lesson.columns)
+    is_grouped = len(np.unique(examples.groups)) < len(examples)
+    return is_timed and not is_grouped and len(examples) > _SAMPLES_IN_AN_EXPOSURE * (changes + 1)
 
 
 def _on_coverage(examples: Examples, is_table: bool) -> Iterator[str]:

@@ -78,8 +78,6 @@ def _with_new_gases(
     """A few exposures say less of noise and drift than the first calibration did, so those stay."""
     new = lesson.settings or settings_from_table(lesson.examples, old.response)
     assert new.kind == "continuous"
-    if new.response != old.response:
-        raise InputError(f"{lesson.paths[0]}: responds as {new.response}, not as {old.response}")
     analytes = [*model.analytes, *lesson.examples.analytes]
     first = {analyte.name.casefold(): row for row, analyte in reversed(list(enumerate(analytes)))}
     rows = [first[analyte.name.casefold()] for analyte in choice.analytes]

@@ -86,4 +86,4 @@ def _learn(
         return learn_from_sniffs(recordings, rows, progress, known)
     if are_sniffs:
         return learn_from_sniffs(recordings, rows, progress)
-    return learn_from_recordings(recordings, rows, progress)
+    return learn_from_recordings(recordings, rows, progress, response=known and known.response)

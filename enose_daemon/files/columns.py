@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import filterfalse, islice
 from pathlib import Path
 
 from enose_daemon.files.cells import is_missing, is_timestamp, is_value
 from enose_daemon.files.options import Role, names_column
 from enose_daemon.types.errors import InputError
+
+_CELLS_TO_JUDGE_BY = 9
 
 
 @dataclass(frozen=True)
@@ -24,13 +27,16 @@ class Column:
 
     @property
     def holds_text(self) -> bool:
-        cells = [cell for cell in self.head if not is_missing(cell)]
+        cells = self._first_filled()
         return 2 * sum(map(is_value, cells)) < len(cells)
 
     @property
     def holds_timestamps(self) -> bool:
-        cells = [cell for cell in self.head if not is_missing(cell)]
+        cells = self._first_filled()
         return 2 * sum(map(is_timestamp, cells)) > len(cells)
+
+    def _first_filled(self) -> list[str]:
+        return list(islice(filterfalse(is_missing, self.head), _CELLS_TO_JUDGE_BY))
 
 
 def with_role(columns: Sequence[Column], role: Role) -> list[Column]:

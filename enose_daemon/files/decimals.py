@@ -8,7 +8,7 @@ from enose_daemon.files.layout import Line
 from enose_daemon.files.options import ReadOptions
 from enose_daemon.types.errors import InputError
 
-_CELLS_ENOUGH = 1000
+_CELLS_ENOUGH = 400
 
 
 def find_decimal_mark(

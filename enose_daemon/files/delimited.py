@@ -15,17 +15,22 @@ import polars as pl
 from enose_daemon.files.cells import clean_text, is_word
 from enose_daemon.files.columns import Column
 from enose_daemon.files.decimals import find_decimal_mark
-from enose_daemon.files.layout import SPACES, Layout, Line, find_layout, split_lines
+from enose_daemon.files.layout import Layout, Line, find_layout, split_lines
 from enose_daemon.files.options import ReadOptions
 from enose_daemon.files.table import OnDamage, Rows, Table, check_width, refuse
+from enose_daemon.files.text import cut_at_rows
 from enose_daemon.files.units import split_unit, standard_unit
+from enose_daemon.types.data import Ints
 
-_HEAD_CHARACTERS = 2**15
+_HEAD_BYTES = 2**15
+_PART_BYTES = 2**18
 _FEWEST_HEAD_LINES, _MOST_HEAD_LINES = 12, 200
 _SUMMARY = r"(?i)^\s*((grand )?totals?|sum|average|mean):?\s*$"
 _ASIDE = r"^\s*(#|//|```)"
-_POINT_BEFORE_THREE_DIGITS = re.compile(r"\.\d{3}(?!\d)")
+_POINT_BEFORE_THREE_DIGITS = re.compile(rb"\.\d{3}(?!\d)")
 _DECIMAL_COMMA = re.compile(r"^(\d+),(\d+)$")  # in a name, such as a wavelength
+
+Schema = dict[str, type[pl.Float64] | type[pl.String]]
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +38,7 @@ log = logging.getLogger(__name__)
 class Text(Protocol):
     path: Path
 
-    def pieces(self, size: int = ...) -> Iterator[tuple[str, float]]:
+    def pieces(self, size: int = ...) -> Iterator[tuple[bytes, float]]:
         """Whole lines, and the share of the file that has been read with them."""
 
 
@@ -62,48 +67,66 @@ class DelimitedTable(Table):
             str(p): pl.Float64 if p in places else pl.String for p in range(len(self.columns))
         }
         before = 0
-        for text, share in self._text.pieces():
+        for data, share in self._text.pieces():
             if before < self._layout.lines_above:
-                *above, text = text.split("\n", self._layout.lines_above - before)
+                *above, data = data.split(b"\n", self._layout.lines_above - before)
                 if (before := before + len(above)) < self._layout.lines_above:
                     continue
-            count = text.count("\n") + (not text.endswith("\n"))
-            frame = self._read_tidy(text, count, schema)
-            lines = np.arange(before + 1, before + count + 1)
-            if frame is None:
-                with _explaining_quotes(self.path, before):
-                    rows = split_lines(list(io.StringIO(text)), self._layout.separator, before)
-                    kept = list(self._data_in(rows, on_damage, short_rows))
-                cells = [row.cells for row in kept]
-                frame = pl.DataFrame(cells, dict.fromkeys(schema, pl.String), orient="row")
-                lines = np.array([row.number for row in kept], dtype=np.int64)
-            if len(lines):
-                yield Rows(self, frame, lines, share, on_damage)
-            before += count
+            for part, frame in self._read_tidy_parts(data, schema):
+                if frame is not None:
+                    lines = np.arange(before + 1, before + len(frame) + 1)
+                    before += len(frame)
+                else:
+                    frame, lines = self._read_untidy(part, before, on_damage, short_rows)
+                    before += part.count(b"\n")
+                if len(lines):
+                    yield Rows(self, frame, lines, share, on_damage)
 
-    def _read_tidy(
-        self, text: str, count: int, schema: dict[str, type[pl.Float64] | type[pl.String]]
-    ) -> pl.DataFrame | None:
+    def _read_tidy_parts(
+        self, data: bytes, schema: Schema
+    ) -> Iterator[tuple[bytes, pl.DataFrame | None]]:
+        """One odd line slows down only the part around it."""
+        if (frame := self._read_tidy(data, schema)) is not None or len(data) <= _PART_BYTES:
+            yield data, frame
+        else:
+            yield from (
+                (part, self._read_tidy(part, schema)) for part in cut_at_rows(data, _PART_BYTES)
+            )
+
+    def _read_untidy(
+        self, data: bytes, before: int, on_damage: OnDamage, short_rows: bool
+    ) -> tuple[pl.DataFrame, Ints]:
+        with _explaining_quotes(self.path, before):
+            rows = split_lines(list(io.StringIO(data.decode())), self._layout.separator, before)
+            kept = list(self._data_in(rows, on_damage, short_rows))
+        schema = {str(column.place): pl.String for column in self.columns}
+        frame = pl.DataFrame([row.cells for row in kept], schema, orient="row")
+        return frame, np.array([row.number for row in kept], dtype=np.int64)
+
+    def _read_tidy(self, data: bytes, schema: Schema) -> pl.DataFrame | None:
         """None unless each line is one full row of data, which Polars reads as we would."""
         separator, comma = self._layout.separator, self.decimal == ","
-        if comma and (separator == "," or _POINT_BEFORE_THREE_DIGITS.search(text)):
+        if comma and (separator == "," or _POINT_BEFORE_THREE_DIGITS.search(data)):
             return None
         try:
             frame = pl.read_csv(
-                text.encode(), has_header=False, separator=separator, schema=schema,
+                data, has_header=False, separator=separator, schema=schema,
                 decimal_comma=comma,
             )  # fmt: skip
         except pl.exceptions.PolarsError:
             return None
         first, last = frame.to_series(0), frame.to_series(-1)
         if last.has_nulls() and (
-            first.has_nulls() or text.count(separator) != count * (frame.width - 1)
+            first.has_nulls() or data.count(separator.encode()) != len(frame) * (frame.width - 1)
         ):
             return None
         if first.dtype == pl.String and first.str.contains(f"{_ASIDE}|{_SUMMARY}").any():
             return None
-        has_padded_quotes = separator != SPACES and '"' in text and f'{separator} "' in text
-        return frame if len(frame) == count and not has_padded_quotes else None
+        if b'"' in data and (
+            f'{separator} "'.encode() in data or data.rstrip(b"\n").count(b"\n") >= len(frame)
+        ):
+            return None
+        return frame
 
     def _data_in(self, rows: Iterable[Line], on_damage: OnDamage, short: bool) -> Iterator[Line]:
         width = len(self.columns)
@@ -138,8 +161,8 @@ def _is_summary(row: Line) -> bool:
 def _first_lines(text: Text) -> list[str]:
     lines: list[str] = []
     filled = 0
-    for piece, _ in text.pieces(_HEAD_CHARACTERS):
-        for line in io.StringIO(piece):
+    for piece, _ in text.pieces(_HEAD_BYTES):
+        for line in io.StringIO(piece.decode()):
             lines.append(line)
             filled += not line.isspace() and not line.startswith("#")
             if filled == _MOST_HEAD_LINES:

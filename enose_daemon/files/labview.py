@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from enose_daemon.files.cells import parse_number
-from enose_daemon.files.text import PIECE_CHARACTERS, TextFile
+from enose_daemon.files.text import PIECE_BYTES, TextFile
 from enose_daemon.files.units import split_unit
 from enose_daemon.types.errors import InputError
 
@@ -19,14 +19,16 @@ class LabviewText:
     def __init__(self, file: TextFile) -> None:
         self.path, self._file = file.path, file
 
-    def pieces(self, size: int = PIECE_CHARACTERS) -> Iterator[tuple[str, float]]:
+    def pieces(self, size: int = PIECE_BYTES) -> Iterator[tuple[bytes, float]]:
         converter = None
-        for text, share in self._file.pieces(size):
+        for data, share in self._file.pieces(size):
+            text = data.decode()
             converter = converter or _Converter(text[len(SIGNATURE) :][:1] or "\t")
             try:
-                yield "".join(converter.convert(line) + "\n" for line in io.StringIO(text)), share
-            except (KeyError, ValueError) as error:
-                raise InputError(f"{self.path}: the LabVIEW header lacks {error}") from error
+                lines = [converter.convert(line) + "\n" for line in io.StringIO(text)]
+            except (LookupError, ValueError) as error:
+                raise InputError(f"{self.path}: bad LabVIEW header: {error}") from error
+            yield "".join(lines).encode(), share
 
 
 class _Converter:

@@ -15,6 +15,7 @@ SPACES = " "
 _SEPARATORS = ("\t", ";", "|", ",")  # the comma is last since it may be a decimal mark
 _COMMENT = re.compile(r"\s*\"?(#|//|```|sep=)")
 _HEADER_MARK = re.compile(r"^\s*#\s*(header\s*:)?\s*", re.IGNORECASE)
+_HAS_WORDS = re.compile(r"[^\d\s.,eE+-]")
 _ROWS_THAT_SHOW_DATA = 9
 
 
@@ -109,6 +110,8 @@ def _find_header(rows: Sequence[Line], data: Sequence[Line]) -> Line | None:
     filled = median(len(_filled(row)) for row in data)
 
     def rank(row: Line) -> int:
+        if not _HAS_WORDS.search("".join(row.cells)):
+            return 0
         cells = _filled(row)
         words = {cell for cell in cells if is_word(cell)}
         keywords = sum(keyword_role(split_unit(word)[0]) is not None for word in words)
@@ -125,7 +128,9 @@ def _find_commented_header(rows: Sequence[Line], width: int) -> Line | None:
     header = None
     for row in rows:
         if not row.is_comment:
-            break
+            if len(row.cells) == width and any(map(is_value, row.cells)):
+                break
+            continue
         cells = [_HEADER_MARK.sub("", row.cells[0]), *row.cells[1:]]
         if len(cells) == width + 1 and not cells[0]:
             del cells[0]

@@ -24,12 +24,12 @@ _NAMES: dict[Role, str] = {
 }
 _ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
 
-_TEMPERATURE = re.compile(r"temp|tmp|temperat\w+|tamb|tempc|tempf")
-_HUMIDITY = re.compile(r"rh|hum|humid\w*|humedad|\w*feuchte|\w*feuchtigkeit")
+_TEMPERATURE = re.compile(r"\w*temp[cf]?|tmp|\w*temperat\w+|tamb")
+_HUMIDITY = re.compile(r"rh|ah|hum|\w*humid\w*|humedad|\w*feuchte|\w*feuchtigkeit")
 # One of these words anywhere in a name marks housekeeping, and one of the names only by itself.
 _HOUSEKEEPING_WORDS = re.compile(
     r"alt(itude)?|baro\w*|v?batt?(ery)?|checksum|comments?|counter|crc|dew(point)?|fan|flags?|"
-    r"flow(rate)?|heater|idx|index|latitude|longitude|notes?|pressure|luftdruck|pump|remarks?|"
+    r"flow(rate)?|heater|idx|index|latitude|longitude|notes?|press(ure)?|luftdruck|pump|remarks?|"
     r"rssi|seq(uence)?|setpoint|status|supply|therm(istor)?|unnamed|valves?|vcc|vdd|vref"
 )
 _HOUSEKEEPING_NAMES = re.compile(
@@ -56,7 +56,7 @@ def instrument_role(name: str, unit: str | None) -> Role | None:
         return "ignore"
     if any(map(_TEMPERATURE.fullmatch, words)) or unit in ("degC", "degF"):
         return "temperature"
-    if any(map(_HUMIDITY.fullmatch, words)) or unit == "%RH":
+    if any(map(_HUMIDITY.fullmatch, words)) or unit == "%RH" or _squeezed(name) == "rh":
         return "humidity"
     # NO is nitric oxide, and No. is a row's number.
     if name != "NO" and _HOUSEKEEPING_NAMES.fullmatch(_squeezed(name)):

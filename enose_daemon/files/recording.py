@@ -37,18 +37,18 @@ class Recording(ABC):
                 yield block
             if self.on_progress:
                 self.on_progress(share)
-        if timing.first is None or timing.last is None:
+        if timing.earliest > timing.latest:
             raise InputError(f"{self.path}: holds no samples")
         for note in [*notes, *timing.notes()] if self._span is None else ():
             log.warning("%s: %s", self.path, note)
-        self._span = (timing.first, timing.last)
+        self._span = (float(timing.earliest), float(timing.latest))
 
     def read(self) -> Block:
         """All samples in one block."""
         return join_blocks(list(self.blocks()))
 
     def span(self) -> tuple[float, float]:
-        """The first time and the last."""
+        """The earliest time and the latest."""
         if self._span is None:
             for _ in self.blocks():
                 pass

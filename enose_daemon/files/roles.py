@@ -15,6 +15,7 @@ from enose_daemon.files.units import CONCENTRATIONS, is_unit, split_suffix, stan
 from enose_daemon.types.data import Floats
 
 _ROWS_THAT_PROVE_A_COUNTER = 10
+_BESIDE_T: dict[str, Role] = {"H": "humidity", "P": "ignore"}
 _MANY: tuple[Role, ...] = ("channel", "amount", "ignore")
 
 
@@ -64,6 +65,8 @@ def _guess(table: Table, column: Column, known: set[str]) -> Column:
         return replace(column, role="channel")
     suffix = split_suffix(column.name)[1]
     role = _named_role(table, column)
+    if column.unit in CONCENTRATIONS - {"%"} and role != "concentration":
+        return replace(column, role="amount")
     if role := role or instrument_role(column.name, column.unit):
         why = "housekeeping" if role == "ignore" else ""
         suffix = standard_unit(column.name) if is_unit(column.name) else suffix
@@ -85,6 +88,8 @@ def _named_role(table: Table, column: Column) -> Role | None:
     role = keyword_role(column.name)
     if column.name.casefold() == "t":
         return "time" if column.holds_timestamps or _rises(table, column) else "temperature"
+    if column.name in _BESIDE_T and any(other.name == "T" for other in table.columns):
+        return _BESIDE_T[column.name]
     if role == "analyte" and any(column.head) and not column.holds_text:
         return None  # a sensor that is called "gas"
     return role or ("time" if mentions_time(column.name) and _rises(table, column) else None)

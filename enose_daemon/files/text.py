@@ -1,19 +1,17 @@
 """A text file of any size, in pieces of whole lines."""
 
 import codecs
-import io
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TextIO
 
 from enose_daemon.files.errors import explaining
 from enose_daemon.files.paths import first_bytes
 from enose_daemon.types.errors import InputError
 
-PIECE_CHARACTERS = 2**21
-MAX_LINE_CHARACTERS = 2**22
-_MAX_LINES_IN_A_CELL = 100
+PIECE_BYTES = 2**22
+MAX_LINE_BYTES = 2**22
+_LONGEST_QUOTED_CELL = 2**14
 _AS_WINDOWS = "enose.as_windows"
 
 
@@ -27,46 +25,66 @@ codecs.register_error(_AS_WINDOWS, _decode_as_windows)
 
 
 class TextFile:
-    """UTF-8, UTF-16 or Latin-1, unless told. Every kind of line end comes out as a newline."""
+    """UTF-8, UTF-16 or Latin-1, unless told. It comes out as UTF-8, with Unix line ends."""
 
     def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.path = path
         self.encoding = encoding or json.detect_encoding(first_bytes(path))
         self._errors = "replace" if encoding else _AS_WINDOWS
-
-    def pieces(self, size: int = PIECE_CHARACTERS) -> Iterator[tuple[str, float]]:
-        """Whole lines, and the share of the file that has been read with them."""
-        with explaining(self.path), self.path.open("rb") as raw, self._decoded(raw) as file:
-            total = max(1, self.path.stat().st_size)
-            text = file.read(size).removeprefix("\ufeff")
-            while text:
-                yield self._completed(text, file), min(1.0, raw.tell() / total)
-                text = file.read(size)
-
-    def _decoded(self, raw: io.BufferedReader) -> TextIO:
         try:
-            return io.TextIOWrapper(raw, self.encoding, self._errors)
+            "".encode(self.encoding)
         except LookupError as error:
-            raise InputError(f"{self.path}: there is no encoding {self.encoding!r}") from error
+            raise InputError(f"{path}: there is no encoding {encoding!r}") from error
 
-    def _completed(self, text: str, file: TextIO) -> str:
-        """With the rest of its last line, and of a quoted cell that runs over several."""
-        lines = [text, "" if text.endswith("\n") else self._line(file)]
-        quotes = sum(line.count('"') for line in lines if '"' in line)
-        while quotes % 2 and len(lines) < _MAX_LINES_IN_A_CELL:
-            lines.append(self._line(file))
-            quotes += lines[-1].count('"')
-        return "".join(lines)
+    def pieces(self, size: int = PIECE_BYTES) -> Iterator[tuple[bytes, float]]:
+        """Whole lines, and the share of the file that has been read with them."""
+        rest = b""
+        for data, share in self._as_utf8(size):
+            end = _end_of_last_row(data)
+            if len(rest) + (data.find(b"\n") if end else len(data)) > MAX_LINE_BYTES:
+                raise InputError(
+                    f"{self.path}: a line is longer than {MAX_LINE_BYTES:,} bytes, "
+                    "so this is not a table"
+                )
+            if end:
+                yield _unix(rest + memoryview(data)[:end]), share
+            rest = data[end:] if end else rest + data
+        if rest:
+            yield _unix(rest), 1.0
 
-    def _line(self, file: TextIO) -> str:
-        line = file.readline(MAX_LINE_CHARACTERS)
-        if len(line) == MAX_LINE_CHARACTERS:
-            raise InputError(
-                f"{self.path}: a line is longer than {MAX_LINE_CHARACTERS:,} characters, "
-                "so this is not a table"
-            )
-        return line
+    def _as_utf8(self, size: int) -> Iterator[tuple[bytes, float]]:
+        decoder = codecs.getincrementaldecoder(self.encoding)(self._errors)
+        with explaining(self.path), self.path.open("rb") as file:
+            total = self.path.stat().st_size
+            while data := file.read(size):
+                if self.encoding != "utf-8" or not data.isascii() or decoder.getstate()[0]:
+                    data = decoder.decode(data).removeprefix("\ufeff").encode(errors="replace")
+                yield data, min(1.0, file.tell() / max(1, total))
+            yield decoder.decode(b"", final=True).encode(), 1.0
 
 
 def read_text(path: Path) -> str:
-    return "".join(text for text, _ in TextFile(path).pieces())
+    return b"".join(data for data, _ in TextFile(path).pieces()).decode()
+
+
+def cut_at_rows(data: bytes, size: int) -> Iterator[bytes]:
+    """Whole rows, about `size` bytes of them at a time."""
+    start = 0
+    while start < len(data):
+        limit = data.find(b"\n", start + size) + 1
+        end = start + _end_of_last_row(data[start:limit]) if limit else len(data)
+        yield data[start:end]
+        start = end
+
+
+def _end_of_last_row(data: bytes) -> int:
+    """Not between a carriage return and its newline, nor inside a quoted cell."""
+    end = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
+    opening = data.rfind(b'"', max(0, end - _LONGEST_QUOTED_CELL), end)
+    start = data.rfind(b"\n", 0, max(0, opening)) + 1
+    is_open = opening >= 0 and data.count(b'"', start, end) % 2 and data[opening - 1] in b",;\t\n"
+    return start if is_open and start else end
+
+
+def _unix(data: bytes) -> bytes:
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data

@@ -10,17 +10,17 @@ _STEPS_TO_JUDGE_BY = 1000
 
 class Timing:
     def __init__(self) -> None:
-        self.first: float | None = None
-        self.last: float | None = None
+        self.earliest, self.latest = np.inf, -np.inf
+        self._last: float | None = None
         self._usual_step: float | None = None
         self._found: dict[str, tuple[int, float, float]] = {}  # how often, and the first
 
     def watch(self, times: Floats) -> None:
-        if self.last is not None:
-            times = np.concatenate([[self.last], times])
+        if self._last is not None:
+            times = np.concatenate([[self._last], times])
         steps = np.diff(times)
-        self.first = float(times[0]) if self.first is None else self.first
-        self.last = float(times[-1])
+        self.earliest, self.latest = min(self.earliest, times.min()), max(self.latest, times.max())
+        self._last = times[-1]
         if self._usual_step is None and len(forward := steps[steps > 0][:_STEPS_TO_JUDGE_BY]):
             self._usual_step = float(np.sort(forward)[(len(forward) - 1) // 2])
         oddities = {

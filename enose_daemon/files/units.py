@@ -13,8 +13,12 @@ _SPELLINGS = {
     "counts": "counts",
     "ppm": "ppm ppmv μmol/mol",
     "ppb": "ppb ppbv nmol/mol",
-    "%": "% percent pct vol% %vol %v/v",
+    "%": "% percent pct vol% %vol %v/v mol% vol.% vol.-% vol-%",
     "%RH": "%rh rh% %rf",
+    "ppt": "ppt pptv",
+    "%LEL": "%lel",
+    "mg/L": "mg/l",
+    "g/m3": "g/m3 g/m^3",
     "mg/m3": "mg/m3 mg/m^3",
     "ug/m3": "ug/m3 μg/m3 μg/m^3",
     "degC": "°c degc celsius",
@@ -31,8 +35,8 @@ _SPELLINGS = {
 }
 _UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
 
-PPM_IN = {"ppm": 1.0, "ppb": 1e-3, "%": 1e4}
-CONCENTRATIONS = frozenset({*PPM_IN, "mg/m3", "ug/m3"})
+PPM_IN = {"ppm": 1.0, "ppb": 1e-3, "ppt": 1e-6, "%": 1e4}
+CONCENTRATIONS = frozenset({*PPM_IN, "%LEL", "mg/L", "g/m3", "mg/m3", "ug/m3"})
 DAY = 86_400.0
 SERIAL_OF_1970 = 25_569.0  # a spreadsheet counts days from the end of 1899
 SECONDS_IN = {
