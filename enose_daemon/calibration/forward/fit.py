@@ -8,6 +8,7 @@ from enose_daemon.calibration.forward.exposures import Exposures, Hidden, infer_
 from enose_daemon.calibration.forward.fingerprints import Belief, step_curves, vague_bends
 from enose_daemon.calibration.forward.noise import (
     Shares,
+    cautious_floor,
     leading_directions,
     likeliest_tail,
     step_noise,
@@ -56,8 +57,10 @@ def fit_forward(examples: Examples) -> ForwardEngine:
     progress = _with_curve(progress, _best_curve(progress, responses, amounts))
     progress = _iterate(progress, rows, 6)
     tail = likeliest_tail(rows, infer_hidden(progress.engine, rows, progress.hidden))
-    engine = _iterate(_updated(progress, tail=tail), rows, 8).engine
-    engine = rescaled(engine, scale)
+    progress = _iterate(_updated(progress, tail=tail), rows, 8)
+    hidden = infer_hidden(progress.engine, rows, progress.hidden)
+    progress = _updated(progress, floor=cautious_floor(progress.engine, rows, hidden))
+    engine = rescaled(progress.engine, scale)
     update = {
         "time_constants": examples.time_constants,
         "novelty_limit": _novelty_limit(engine, examples),

@@ -15,7 +15,8 @@ from enose_daemon.types.forward import ForwardEngine
 
 _TAILS = (4.0, 5.0, 6.0, 8.0, 11.0, 16.0, 30.0)
 # Each estimate is drawn toward that of its peers as if by so many more exposures.
-_PEERS = 3.0
+_PEERS = 6.0
+_CAUTION = 3.0
 _GAIN_PEERS = 30.0
 _LEAST_VARIANCE = 1e-8
 
@@ -61,6 +62,13 @@ def step_noise(
         "gain_spread": _gain_spread(engine, rows, hidden),
     }
     return engine.model_copy(update=update), shares
+
+
+def cautious_floor(engine: ForwardEngine, rows: Exposures, hidden: Hidden) -> Floats:
+    """The floor, widened for how few exposures were weak enough to show it."""
+    weak = (rows.live * engine.floor**2 / hidden.variance).sum(axis=0)
+    spare = weak * max(1 - len(engine.tops) / len(rows.live), 0)
+    return engine.floor * np.sqrt(1 + _CAUTION * (len(engine.ambient) + 1) / (spare + 2))
 
 
 def likeliest_tail(rows: Exposures, hidden: Hidden) -> float:
@@ -111,7 +119,7 @@ def _gain_spread(engine: ForwardEngine, rows: Exposures, hidden: Hidden) -> Floa
     doubt = hidden.covariance.diagonal(0, 1, 2)[:, :slots]
     learned = rows.by_analyte(1 - doubt / engine.gain_spread[rows.gases] ** 2)
     # The curves take up the mean and the trend of each gas's gains.
-    freedom = learned * np.maximum(1 - 2 / np.maximum(engine.exposures, 1), 0)
+    freedom = learned * np.maximum(1 - 1.5 / np.maximum(engine.exposures, 1), 0)
     squares = rows.by_analyte((hidden.gains - 1) ** 2)
-    typical = (squares.sum() + 0.1**2) / (freedom.sum() + 1)
+    typical = (squares.sum() + _PEERS * 0.1**2) / (freedom.sum() + _PEERS)
     return np.sqrt((squares + _GAIN_PEERS * typical) / (freedom + _GAIN_PEERS))

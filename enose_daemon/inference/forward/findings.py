@@ -7,6 +7,8 @@ from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.result import Finding
 
 _Z_90 = 1.645
+# Outside its range a whole curve may be off by this share for each level further.
+_EXTRAPOLATION = 0.15
 _WIDEST = 5.0
 
 
@@ -15,7 +17,9 @@ def finding(library: Library, analyte: Analyte, gas: int, level: float, variance
     if analyte.unit is None:
         return Finding(name=analyte.name)
     engine = library.engine
-    variance += (engine.gain_spread[gas] / library.slope_at(gas, level)) ** 2
+    outside = max(level, library.lowest[gas] - level, 0)
+    unseen = math.hypot(engine.gain_spread[gas], _EXTRAPOLATION * outside)
+    variance += (unseen / library.slope_at(gas, level)) ** 2
     # The curve's own height and bend were learned from exposures as noisy as this one.
     variance *= 1 + 2 / (engine.exposures[gas] + 1)
     reach = min(_Z_90 * math.sqrt(variance), _WIDEST)
