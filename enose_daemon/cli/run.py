@@ -1,5 +1,6 @@
 """`enose run`."""
 
+import signal
 from pathlib import Path
 
 
@@ -11,6 +12,10 @@ def run(config: Path, /) -> None:
     config
         The instrument's config file.
     """
+    signals: set[int] = set()  # caught from before the slow imports, and acted on between turns
+    for number in signal.SIGTERM, signal.SIGINT, signal.SIGHUP:
+        signal.signal(number, lambda number, _: signals.add(number))
+
     from enose_daemon.service.daemon import run_daemon
 
-    run_daemon(config)
+    run_daemon(config, signals)

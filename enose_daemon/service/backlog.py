@@ -21,7 +21,7 @@ class Job:
     model: PackedModel
     pattern: Pattern | None = None
     result: Result | None = None
-    tries: int = 0
+    failed_on: tuple[bytes, ...] = ()  # a worker for each try
     sent: bool = False
 
     @property

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from enose_daemon.files.text import TextFile
+from enose_daemon.files.text import read_text
 from enose_daemon.types.errors import InputError
 
 LARGEST_FILE = 1_000_000
@@ -14,11 +14,10 @@ LOCAL_KEY = "local.key"  # in the keys folder, for commands on the daemon's own 
 
 def read_toml(path: Path) -> dict[str, Any]:
     """The file's tables, with the ipc paths under `[bus]` made absolute."""
-    text, _ = next(TextFile(path).pieces(LARGEST_FILE), ("", 1.0))
-    if len(text) >= LARGEST_FILE:
-        raise InputError(f"{path}: over a million characters, so not a config")
+    if path.is_file() and path.stat().st_size > LARGEST_FILE:
+        raise InputError(f"{path}: over a megabyte, so not a config")
     try:
-        tables = tomllib.loads(text)
+        tables = tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from error
     if isinstance(bus := tables.get("bus"), dict):

@@ -1,7 +1,6 @@
 """The control socket's server side."""
 
 import time
-from collections.abc import Callable
 from typing import Any
 
 import zmq
@@ -12,8 +11,10 @@ from enose_daemon.service import requests
 from enose_daemon.service.bump import Trial
 from enose_daemon.service.gate import Gate, waiting_messages
 from enose_daemon.service.journal import JournalError
+from enose_daemon.service.keys import Role
 from enose_daemon.service.monitor import Monitor
 from enose_daemon.service.pool import Pool
+from enose_daemon.service.reload import reload
 from enose_daemon.service.validation import suggestion
 from enose_daemon.types.errors import InputError
 
@@ -25,10 +26,8 @@ Reply = dict[str, Any]
 
 
 class Control:
-    def __init__(
-        self, gate: Gate, monitor: Monitor, pool: Pool, reload: Callable[[], None]
-    ) -> None:
-        self._gate, self._monitor, self._pool, self._reload = gate, monitor, pool, reload
+    def __init__(self, gate: Gate, monitor: Monitor, pool: Pool) -> None:
+        self._gate, self._monitor, self._pool = gate, monitor, pool
         self.socket = gate.socket(zmq.ROUTER, maxmsgsize=LARGEST_REQUEST, sndhwm=UNREAD_REPLIES)
         gate.bind(self.socket, "control", monitor.setup.config.bus.control)
 
@@ -50,21 +49,20 @@ class Control:
     def _answer(self, body: zmq.Frame) -> Reply:
         request = requests.parse_request(body.bytes)
         only_reads = isinstance(request, requests.Status | requests.Since)
-        if not (
-            self._gate.allows(body, "operate") or (only_reads and self._gate.allows(body, "read"))
-        ):
+        roles: tuple[Role, ...] = ("read", "operate") if only_reads else ("operate",)
+        if not self._gate.allows(body, *roles):
             raise InputError(f"this key may not use `{request.command}`")
         self._monitor.flush()  # a reply shows nothing that a crash could take back
-        if only_reads:
-            return (
-                self._since(request.seq) if isinstance(request, requests.Since) else self._status()
-            )
-        return self._operate(request, self._gate.sender(body))
+        return self._obey(request, self._gate.sender(body))
 
-    def _operate(self, request: requests.Request, sender: str | None) -> Reply:
+    def _obey(self, request: requests.Request, sender: str | None) -> Reply:
         alarms = self._monitor.reporter.alarms
         by = {"by": sender} if sender else {}
         match request:
+            case requests.Status():
+                return self._status()
+            case requests.Since():
+                return {"messages": self._monitor.outbox.journal.since(request.seq, PAGE)}
             case requests.Ack():
                 return self._announce(alarms.acknowledge(request.id), by)
             case requests.Shelve():
@@ -74,11 +72,8 @@ class Control:
             case requests.Bump():
                 self._bump(request, by)
             case requests.Reload():
-                self._reload()
+                reload(self._monitor, self._gate)
         return {}
-
-    def _since(self, seq: int) -> Reply:
-        return {"messages": self._monitor.outbox.journal.since(seq, PAGE)}
 
     def _status(self) -> Reply:
         monitor = self._monitor
@@ -93,6 +88,7 @@ class Control:
             "no_limit": [each.name for each in model.analytes if each.name not in limited],
             "model": monitor.intake.served.hash,
             "calibrated_at": model.calibrated_at,
+            "calibration_age": model.calibrated_at and time.time() - model.calibrated_at,
             "calibrated_on": model.device,
             "device": info.identity if info and monitor.connected else None,
             "workers": len(self._pool.peers),

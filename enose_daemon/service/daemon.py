@@ -1,10 +1,8 @@
 """The daemon's loop: it owns the sockets, the threads and the clock, and waits on them."""
 
-import logging
 import signal
 import time
 from contextlib import ExitStack, closing, suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -22,29 +20,24 @@ from enose_daemon.service.monitor import Monitor
 from enose_daemon.service.outbox import Outbox
 from enose_daemon.service.pool import Pool
 from enose_daemon.service.publisher import Publisher
-from enose_daemon.service.recorder import FOLDER_NAME, Recorder
+from enose_daemon.service.recorder import Recorder
+from enose_daemon.service.reload import reload
 from enose_daemon.service.setup import Setup, load_setup
 from enose_daemon.service.systemd import Systemd
 from enose_daemon.service.wording import describe_result
 from enose_daemon.types.errors import InputError
 from enose_drivers.block import Block
 from enose_drivers.contract import EndOfSamples
-from enose_drivers.notices import Connected, Lost
-
-log = logging.getLogger(__name__)
+from enose_drivers.notices import Lost
 
 TURN_MS = 100
 HEARTBEAT_SECONDS = 1.0
 HUNG_DRIVER_SECONDS = 30.0
 REPLAY_BACKLOG = 64  # a source that can wait does, while more outputs than this wait
-NEED_A_RESTART = ("name", "state_dir", "device", "bus", "workers", "storage", "log", "metrics")
 
 
-def run_daemon(path: Path) -> None:
-    """Returns after SIGTERM or SIGINT, or when a replay has ended and all is published."""
-    signals: set[int] = set()
-    for number in signal.SIGTERM, signal.SIGINT, signal.SIGHUP:
-        signal.signal(number, lambda number, _: signals.add(number))
+def run_daemon(path: Path, signals: set[int]) -> None:
+    """Returns on SIGTERM or SIGINT in `signals`, or when a replay has been published in full."""
     setup = load_setup(path)
     setup_logs(setup.config.log.level, setup.config.log.format == "json")
     with ExitStack() as resources:
@@ -55,7 +48,6 @@ class Daemon:
     def __init__(self, setup: Setup, resources: ExitStack) -> None:
         config, hold = setup.config, resources.enter_context
         driver = make_driver(config, setup.path)
-        self._resources = resources
         hold(hold_lock(config.state_dir / "lock", config.state_dir, "state_dir"))
         self._gate = Gate(read_keyring(config.bus.keys) if config.bus.keys else None, resources)
         self._publisher = Publisher(self._gate, config, driver.can_wait, resources)
@@ -65,9 +57,9 @@ class Daemon:
         self._pool = hold(closing(Pool(self._gate, config.bus.workers, config.workers, report)))
         self._monitor = Monitor(setup, self._outbox, driver.live)
         resources.callback(self._monitor.reporter.unknowns.close)
-        self._control = Control(self._gate, self._monitor, self._pool, self._reload)
+        self._control = Control(self._gate, self._monitor, self._pool)
         self._acquisition = hold(closing(Acquisition(driver)))
-        self._recorder: Recorder | None = None
+        self._recorder = hold(closing(Recorder(config, driver)))
         self._systemd = Systemd()
         self._poller = zmq.Poller()
         for source in self._gate.handshakes, self._control.socket, *self._pool.sockets:
@@ -81,7 +73,7 @@ class Daemon:
             if signal.SIGHUP in signals:
                 signals.discard(signal.SIGHUP)
                 with suppress(InputError):  # it is in the journal and the log
-                    self._reload()
+                    reload(self._monitor, self._gate)
             self._turn()
             if self._ended and not self._monitor.intake.backlog:
                 break
@@ -125,22 +117,9 @@ class Daemon:
             if isinstance(arrival, Exception):
                 raise arrival
             self._monitor.take(arrival)
-            if isinstance(arrival, Connected) and not self._recorder:
-                self._start_recorder(arrival)
-            if isinstance(arrival, Block):
-                self._keep(arrival)
-
-    def _start_recorder(self, connected: Connected) -> None:
-        config = self._monitor.setup.config
-        if quota := config.storage.recordings_mb * 1e6:
-            recorder = Recorder(config.state_dir / FOLDER_NAME, quota, connected.info)
-            self._recorder = self._resources.enter_context(closing(recorder))
-
-    def _keep(self, block: Block) -> None:
-        if self._recorder:
-            self._recorder.add(block, self._acquisition.driver.can_wait)
-        if self._publisher.metrics:
-            self._publisher.metrics.count_samples(len(block))
+            self._recorder.take(arrival)
+            if self._publisher.metrics and isinstance(arrival, Block):
+                self._publisher.metrics.count_samples(len(arrival))
 
     def _mind_acquisition(self, now: float) -> None:
         polled_at = self._acquisition.polled_at
@@ -161,7 +140,7 @@ class Daemon:
         if monitor.reporter.unknowns.poll():
             self._outbox.save_soon()
         unjournaled = self._outbox.outage.cause if self._outbox.outage else None
-        unrecorded = self._recorder.trouble if self._recorder else None
+        unrecorded = self._recorder.trouble
         monitor.condition("journal", unjournaled and f"nothing is being journaled: {unjournaled}")
         monitor.condition("disk", unrecorded and f"samples are not being recorded: {unrecorded}")
         monitor.condition("workers", "there is no worker" if self._pool.deserted else None)
@@ -171,18 +150,3 @@ class Daemon:
         self._outbox.publish("heartbeat", monitor.heartbeat())
         state = monitor.reporter.alarms.state
         self._systemd.status(f"{state}: {describe_result(monitor.reporter.reading)}")
-
-    def _reload(self) -> None:
-        running = self._monitor.setup
-        kept = {key: getattr(running.config, key) for key in NEED_A_RESTART}
-        try:
-            if running.config.bus.keys:  # first, so that no other mistake delays a revocation
-                self._gate.keyring = read_keyring(running.config.bus.keys)
-            new = load_setup(running.path)
-            self._monitor.use(replace(new, config=new.config.model_copy(update=kept)))
-        except InputError as error:
-            self._outbox.health("config", False, f"kept the old model and limits: {error}")
-            raise
-        waiting = ", ".join(key for key in kept if getattr(new.config, key) != kept[key])
-        note = f"; a change to {waiting} needs a restart" if waiting else ""
-        self._outbox.health("config", True, f"loaded the model and the limits{note}")

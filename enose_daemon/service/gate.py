@@ -1,6 +1,5 @@
 """Binds the daemon's endpoints, and decides who may do what on them."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,9 +9,8 @@ from zmq.utils import z85
 
 from enose_daemon.service.keys import Keyring, Role
 from enose_daemon.service.locks import hold_lock
+from enose_daemon.service.logs import Trouble
 from enose_daemon.types.errors import InputError
-
-log = logging.getLogger(__name__)
 
 Socket = zmq.Socket[bytes]
 
@@ -31,6 +29,7 @@ class Gate:
     def __init__(self, keyring: Keyring | None, resources: ExitStack) -> None:
         self.keyring = keyring
         self._resources = resources
+        self._refusals = Trouble("keys")
         self._context = resources.enter_context(zmq.Context())
         # CURVE alone admits any client: libzmq asks this socket about each one (ZeroMQ RFC 27).
         self.handshakes = self.socket(zmq.REP)
@@ -66,7 +65,7 @@ class Gate:
         role = self.keyring.roles.get(public.decode()) if self.keyring else None
         admitted = role in ROLES_BY_ENDPOINT[domain.decode()]
         if not admitted:
-            log.warning("refused a key from %s on `%s`", address.decode(), domain.decode())
+            self._refusals.failed(f"refused one from {address.decode()} on `{domain.decode()}`")
         status = b"200" if admitted else b"400"
         self.handshakes.send_multipart([version, request, status, b"", public, b""])
 

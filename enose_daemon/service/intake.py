@@ -14,7 +14,7 @@ from enose_daemon.types.result import invalid
 from enose_drivers.block import Block
 from enose_drivers.contract import DeviceInfo
 
-QUIET_SECONDS = 2.0  # of sample time, between readings of clean air
+QUIET_SECONDS = 10.0  # of sample time, between readings of clean air
 
 
 class Intake:

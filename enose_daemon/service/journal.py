@@ -3,7 +3,7 @@
 import sqlite3
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +20,6 @@ CREATE TABLE IF NOT EXISTS messages (seq INTEGER PRIMARY KEY, topic TEXT, body B
 CREATE TABLE IF NOT EXISTS saved (name TEXT PRIMARY KEY, value);
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
-PRAGMA journal_mode = WAL;
-PRAGMA synchronous = FULL;
 """
 
 Entry = tuple[str, bytes]  # a topic and a message, as published
@@ -46,10 +44,10 @@ class Journal:
         if self.path.exists():
             self._load()
 
-    def append(self, entries: Sequence[Entry], state: bytes) -> None:
+    def append(self, entries: Sequence[Entry], state: bytes | None) -> None:
         """Durable on return. The entries take the numbers after `seq`."""
         rows = [(self.seq + place, *entry) for place, entry in enumerate(entries, 1)]
-        saved = {"id": self.id, "events": self.events, "state": state}
+        saved = {"id": self.id, "events": self.events, **({"state": state} if state else {})}
         with self._transaction() as database:
             database.executemany("REPLACE INTO messages VALUES (?, ?, ?)", rows)
             database.executemany("REPLACE INTO saved VALUES (?, ?)", saved.items())
@@ -68,14 +66,20 @@ class Journal:
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         try:
-            if self._database is None:
-                self._database = sqlite3.connect(self.path, timeout=0.5)
-                self._database.executescript(_SCHEMA)
-            with self._database:
-                yield self._database
+            with self._database or self._connect() as database:
+                yield database
         except sqlite3.Error as error:
-            self.close()
             raise JournalError(f"{self.path}: {error}") from error
+
+    def _connect(self) -> sqlite3.Connection:
+        with ExitStack() as on_failure:
+            database = on_failure.enter_context(closing(sqlite3.connect(self.path, timeout=0.5)))
+            if not _has_tables(database, self.path):
+                database.executescript(_SCHEMA)
+            database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
+            on_failure.pop_all()
+        self._database = database
+        return database
 
     def _trim(self, database: sqlite3.Connection, newest_old: int) -> None:
         """Past the quota, drop the oldest tenth. The newest entry stays: it holds the count."""
@@ -88,18 +92,24 @@ class Journal:
             first_kept = min(newest_old, oldest + 1 + (newest_old - oldest) // 10)
             database.execute("DELETE FROM messages WHERE seq < ?", (first_kept,))
 
+    def _read(self, locking_mode: str) -> None:
+        with closing(sqlite3.connect(self.path)) as database:
+            database.execute(f"PRAGMA locking_mode = {locking_mode}")
+            if not _has_tables(database, self.path):
+                return
+            if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                raise sqlite3.DatabaseError
+            saved = dict(database.execute("SELECT name, value FROM saved"))
+            [(self.seq,)] = database.execute("SELECT coalesce(max(seq), 0) FROM messages")
+        self.id, self.events = saved.get("id", self.id), saved.get("events", 0)
+        self.state = saved.get("state")
+
     def _load(self) -> None:
         try:
-            with closing(sqlite3.connect(self.path)) as database:
-                database.execute("PRAGMA locking_mode = EXCLUSIVE")  # needs no shared-memory file
-                if not _has_tables(database, self.path):
-                    return
-                if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-                    raise sqlite3.DatabaseError
-                saved = dict(database.execute("SELECT name, value FROM saved"))
-                [(self.seq,)] = database.execute("SELECT coalesce(max(seq), 0) FROM messages")
-                self.id, self.state = saved.get("id", self.id), saved.get("state")
-                self.events = saved.get("events", 0)
+            try:
+                self._read("NORMAL")
+            except sqlite3.OperationalError:
+                self._read("EXCLUSIVE")  # a full disk has no room for the shared-memory file
         except sqlite3.OperationalError as error:
             raise InputError(f"{self.path}: {error}. Check its folder's permissions") from error
         except sqlite3.DatabaseError:

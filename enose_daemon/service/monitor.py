@@ -25,6 +25,7 @@ class Monitor:
         self._waited = 0.0
         self._troubled: set[str] = set()
         self._restored = outbox.journal.state
+        self._misfit: dict[str, Any] | None = None
         self._restore()
 
     def take(self, arrival: Block | Notice) -> None:
@@ -96,26 +97,28 @@ class Monitor:
         }
 
     def _save(self) -> bytes:
-        parts = self.intake.save() | self.reporter.save()
+        parts = (self._misfit or self.intake.save()) | self.reporter.save()
         return SavedState.model_construct(saved_at=time.time(), **parts).to_bytes()
 
     def _restore(self) -> None:
         """The alarms outlive a baseline that has to be refused."""
-        saved, refusal = SavedState(), None
+        saved, damaged = SavedState(), False
         try:
             if self._restored is not None:
                 saved = state_from_bytes(self._restored, self.setup.config.state_dir)
             self.reporter = Reporter(self.setup, saved, self.outbox)
         except ValueError:
-            saved, refusal = SavedState(), "it is damaged"
+            saved, damaged = SavedState(), True
             self.reporter = Reporter(self.setup, saved, self.outbox)
         self._announce_start(saved.saved_at)
         try:
             self.intake = Intake(self.setup, saved)
-        except ValueError as error:
-            refusal = f"it does not fit the model ({error!s:.200})"
-        if refusal:
-            self._start_afresh(refusal)
+        except ValueError:
+            # Kept until the device proves this model right: the wrong file must cost no baseline.
+            self._misfit = saved.model_dump(include={"device", "stream", "backlog"})
+            self.intake = Intake(self.setup, SavedState())
+        if damaged:
+            self._start_afresh("it is damaged")
 
     def _announce_start(self, saved_at: float | None) -> None:
         self.reporter.observe(None, invalid("starting"))
@@ -135,7 +138,7 @@ class Monitor:
     def _start_afresh(self, why: str) -> None:
         kept = keep_refused(self._restored or b"", self.setup.config.state_dir)
         text = f"the saved state is refused, as {why}. {kept}. The baseline is learned anew"
-        self.intake = Intake(self.setup, SavedState())
+        self.intake, self._misfit = Intake(self.setup, SavedState()), None
         self.outbox.health("state", False, text)
         self.reporter.incident("state", text)
         self.reporter.forget_device("the saved state was refused")
@@ -144,9 +147,11 @@ class Monitor:
         first = self.intake.info is None
         owner = self.intake.identity
         self.intake.connect(info)  # first, so that a device that does not fit costs no state
-        if owner not in (None, info.identity):
+        if self._misfit:
+            self._start_afresh("it does not fit this model's channels")
+        elif owner not in (None, info.identity):
             self._start_afresh(f"it belongs to {owner}, and this device is {info.identity}")
-            self.intake.connect(info)
+        self.intake.connect(info)
         self.connected = True
         self.outbox.health("device", True, str(Connected(info)))
         self.reporter.fault("device", None)

@@ -11,6 +11,8 @@ from enose_daemon.service.journal import Entry, Journal, JournalError
 
 SAVE_SECONDS = 300.0
 RETRY_SECONDS = 2.0
+# A noisy line or a failing worker is reported again and again, and must not wear the disk out.
+_CHANGE_NO_STATE = ("device", "workers")
 
 
 @dataclass
@@ -42,6 +44,8 @@ class Outbox:
 
     def record(self, topic: str, fields: Mapping[str, Any]) -> None:
         self._waiting.append(self._entry(topic, fields))
+        if fields.get("part") not in _CHANGE_NO_STATE:
+            self.save_soon()
 
     def alert(self, alerts: Iterable[Alert]) -> None:
         for topic, fields in alerts:
@@ -56,19 +60,21 @@ class Outbox:
     def flush(self, state: Callable[[], bytes], standing: Callable[[], list[Alert]]) -> None:
         """Write what waits in one transaction with the `state` that follows from it."""
         now = time.monotonic()
-        if not self._waiting and now < self._save_at:
+        due = now >= self._save_at
+        if not (self._waiting or due):
             return
         messages, self._waiting = self._waiting, []
         try:
-            messages = self._write(self._after_outage(messages, standing), state())
-            self.outage, self._save_at = None, now + SAVE_SECONDS
+            saved = state() if due or self.outage else None
+            messages = self._write(self._after_outage(messages, standing), saved)
+            self.outage, self._save_at = None, now + SAVE_SECONDS if saved else self._save_at
         except JournalError as error:
             self._miss(messages, str(error))
             self._save_at = now + RETRY_SECONDS
         for message in messages:
             self._send(message)
 
-    def _write(self, messages: list[Message], state: bytes) -> list[Message]:
+    def _write(self, messages: list[Message], state: bytes | None) -> list[Message]:
         numbered: list[Message] = []
         entries: list[Entry] = []
         for message in messages:

@@ -83,6 +83,8 @@ class Pool:
         for peer in [each for each in self.peers.values() if not each.jobs]:
             if not (jobs := _next_batch(backlog)):
                 return
+            if peer.name in jobs[0].failed_on and self.peers.keys() - jobs[0].failed_on:
+                continue  # the fault may be the worker's
             peer.request, peer.jobs, peer.deadline = next(self._requests), jobs, now + self._timeout
             for job in jobs:
                 job.sent = True
@@ -148,8 +150,8 @@ class Pool:
         """With no `trouble` the request never left, and is not counted as a try."""
         for job in peer.jobs:
             job.sent = False
-            job.tries += trouble is not None
-            if job.tries >= TRIES:
+            job.failed_on += (peer.name,) if trouble else ()
+            if len(job.failed_on) >= TRIES:
                 job.result = invalid(f"no answer in {TRIES} tries: the worker {trouble}")
         peer.jobs = []
 
@@ -157,6 +159,6 @@ class Pool:
 def _next_batch(backlog: Backlog) -> list[Job]:
     """A second try goes alone, so that one bad pattern cannot spoil the others' answers."""
     jobs = list(islice(backlog.unsent(), LARGEST_BATCH))
-    if not jobs or jobs[0].tries:
+    if not jobs or jobs[0].failed_on:
         return jobs[:1]
-    return list(takewhile(lambda job: job.model is jobs[0].model and not job.tries, jobs))
+    return list(takewhile(lambda job: job.model is jobs[0].model and not job.failed_on, jobs))

@@ -53,6 +53,8 @@ class Reporter:
 
     def observe(self, sample_time: float | None, result: Result) -> None:
         """`sample_time` is None for a reading that no sample gave."""
+        if self.reading.get("reason") == "warm-up" != result.reason:
+            self._outbox.save_soon()  # a restart into gas must find this baseline
         self.reading = result.fields()
         if self._event:
             self.reading["event_id"] = self._event["event_id"]
@@ -67,6 +69,7 @@ class Reporter:
     def end_event(self, result: Result) -> None:
         if event := self._event:
             self._event = None
+            self.reading.pop("event_id", None)
             self._outbox.record("event.end", {**event, **result.fields()})
             if result.status == "invalid":
                 self.incident("event", f"event {event['event_id']} has no result: {result.reason}")

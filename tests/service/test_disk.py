@@ -20,6 +20,8 @@ def test_a_full_disk_stops_no_alert_and_the_journal_then_tells_its_gap(tmp_path)
         for fault in "journal", "disk":
             daemon.until(lambda: daemon.heard("alert.fault", id=fault, seq=None))  # noqa: B023
 
+        assert daemon.ask("since", seq=0)["messages"][0]["text"] == "started"
+
         daemon.fill_disk(False)
         assert daemon.expect("health", part="journal", gap=True)["missed"] >= 2
         daemon.expect("alert.gas", id=ALARM, state="active", repeat=True)

@@ -94,13 +94,20 @@ def test_a_hung_workers_request_goes_to_another_and_its_late_answer_is_ignored(b
     assert "a worker gave no answer in 10 s" in bench.reports
 
 
+def test_a_second_try_goes_to_another_worker(bench):
+    bench.submit(AMMONIA)
+    broken, sound = bench.hire(), bench.hire()
+    request = work.decode(broken.socket.recv())
+    bench.say(broken.socket, work.encode("failed", id=request["id"], error="out of memory"))
+    assert [result.status for result in bench.finish(sound)] == ["identified"]
+
+
 @pytest.mark.parametrize("results", [[], [{"status": "fine"}], None])
 def test_a_worker_that_talks_nonsense_is_dismissed(bench, results):
     bench.submit(AMMONIA)
     bad = bench.hire()
-    bench.say(
-        bad.socket, work.encode("solved", id=work.decode(bad.socket.recv())["id"], results=results)
-    )
+    request = work.decode(bad.socket.recv())
+    bench.say(bad.socket, work.encode("solved", id=request["id"], results=results))
     assert work.decode(bad.socket.recv())["kind"] == "refused"
     assert [result.status for result in bench.finish(bench.hire())] == ["identified"]
 

@@ -4,9 +4,13 @@ from contextlib import closing
 import numpy as np
 
 from enose_daemon.files.recording import open_recording
-from enose_daemon.service.recorder import Recorder, RotatingFiles
+from enose_daemon.service.config import Config
+from enose_daemon.service.device import make_driver
+from enose_daemon.service.recorder import Recorder
+from enose_daemon.service.rotation import RotatingFiles
 from enose_drivers.block import Block
 from enose_drivers.contract import DeviceInfo
+from enose_drivers.notices import Connected
 from tests.service.harness import LEAK, enose, live
 
 INFO = DeviceInfo("board", ("a", "b", "c"))
@@ -32,15 +36,29 @@ def test_rotation_keeps_the_newest_samples_within_the_quota_and_spares_other_fil
     assert notes.exists()
 
 
+def recorder_of(folder, source):
+    device = {"driver": "replay", "path": source}
+    config = Config(name="cabin", model="cabin.enose", state_dir=folder, device=device)
+    recorder = Recorder(config, make_driver(config, folder / "cabin.toml"))
+    recorder.take(Connected(INFO))
+    for first in range(1000):
+        recorder.take(noise(first, 1))
+    return closing(recorder)
+
+
 def test_small_blocks_reach_the_disk_in_batches(tmp_path, monkeypatch):
     monkeypatch.setattr("enose_daemon.service.recorder.BATCH_SECONDS", 1000)
-    with closing(Recorder(tmp_path, 1e9, INFO)) as recorder:
-        for first in range(1000):
-            recorder.add(noise(first, 1), can_wait=False)
+    with recorder_of(tmp_path, "flight.csv"):
         assert not list(tmp_path.iterdir())
-    [file] = tmp_path.iterdir()
+    [file] = tmp_path.glob("recordings/*")
     assert len(open_recording(file).read()) == 1000
     assert file.stat().st_size < 1000 * 4 * 8
+
+
+def test_a_replay_of_the_recordings_leaves_them_as_they_are(tmp_path):
+    with recorder_of(tmp_path, "recordings"):
+        pass
+    assert not list(tmp_path.iterdir())
 
 
 def test_analyze_finds_the_event_in_a_recording_that_a_kill_cut(tmp_path):

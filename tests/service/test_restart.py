@@ -6,6 +6,7 @@ import pytest
 
 from enose_daemon.files.model_file import write_model
 from enose_daemon.service.state import read_state
+from enose_daemon.types.data import pack
 from enose_sim import Release
 from tests.service.harness import (
     ALARM,
@@ -97,6 +98,13 @@ def test_a_damaged_state_is_refused_kept_and_reported(stopped):
     alert = next(each for each in journaled(stopped, "alert.fault") if each["id"] == "state")
     assert str(kept) in alert["text"]
     assert [each["event_id"] for each in journaled(stopped, "event.start")] == [1, 2]
+
+
+def test_a_start_with_the_wrong_model_costs_no_baseline(stopped):
+    before = read_state(stopped.state_dir)
+    write_model(stopped.model, calibrated().model_copy(update={"channels": tuple("abcdefgh")}))
+    assert stopped.start().wait() == 1
+    assert pack(read_state(stopped.state_dir).stream) == pack(before.stream)
 
 
 def test_a_newer_state_is_refused_by_name_and_untouched(stopped):

@@ -52,6 +52,10 @@ def replayed(tmp_path_factory):
     return rig
 
 
+def rounded(findings):
+    return json.loads(json.dumps(findings), parse_float=lambda text: f"{float(text):.7g}")
+
+
 def test_a_subscriber_gets_the_events_of_analyze_with_the_same_numbers(replayed):
     recording = replayed.keys["device"]["path"]
     printed = enose("analyze", recording, "--model", replayed.model, "--json", check=True).stdout
@@ -62,7 +66,7 @@ def test_a_subscriber_gets_the_events_of_analyze_with_the_same_numbers(replayed)
         assert {found["name"] for found in end["analytes"]} == set(release.amounts)
         for key in "status", "start", "end", "detected_at":
             assert end[key] == event[key]
-        assert end["analytes"] == [pytest.approx(found, rel=1e-6) for found in event["analytes"]]
+        assert rounded(end["analytes"]) == rounded(event["analytes"])
 
 
 def test_what_is_published_is_in_the_journal_under_the_same_number(replayed):
