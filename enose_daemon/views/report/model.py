@@ -102,7 +102,14 @@ def _confusion(scores: Scores | None) -> Html:
     for truth, counts in sorted(found.items(), key=lambda item: (item[0].count(" + "), item[0])):
         wrong = ", ".join(f"{name} ({count})" for name, count in counts.items() if name != truth)
         mistakes = tag("span", wrong, kind="wrong") if wrong else None
-        rows.append([truth, sum(counts.values()), counts.get(truth, 0), mistakes])
+        rows.append(
+            [
+                "clean air" if truth == "none" else truth,
+                sum(counts.values()),
+                counts.get(truth, 0),
+                mistakes,
+            ]
+        )
     header = ["In the air", "Examples", "Named right", "Taken for"]
     return table(header, rows, "This model has no held-out scores.")
 

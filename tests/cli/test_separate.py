@@ -1,0 +1,62 @@
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+
+from enose_daemon.cli.separate import separate
+from enose_daemon.files.model_file import write_model
+from enose_daemon.types.errors import InputError
+from enose_sim import FilmArray, Release
+from enose_sim.scenarios import ladder, named
+from enose_sim.writers import write_pattern_table, write_recording
+from tests.calibration.separation.mixing import paired, sparse_amounts
+from tests.service.harness import ARRAY, calibrated, enose
+
+WIDER = FilmArray(ARRAY.channels, 4)
+
+
+def unlabelled(path, array, rows=60):
+    responses = array.patterns(sparse_amounts(array, rows))
+    pl.DataFrame(responses, list(array.channels), orient="row").write_csv(path)
+    return path
+
+
+def sources_in(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def test_names_the_sources_that_a_model_knows(tmp_path):
+    write_model(model := tmp_path / "m.enose", calibrated())
+    table = unlabelled(tmp_path / "t.csv", WIDER)
+    done = enose("separate", table, "--model", model, "--threshold", 0.98, "--json")
+    sources = sources_in(done.stdout)
+    assert sorted(source["name"] or "" for source in sources) == ["", *sorted(ARRAY.names)]
+    found = [[source["fingerprint"][channel] for channel in WIDER.channels] for source in sources]
+    assert paired(found, WIDER.sensitivity)[0].min() > 0.98
+
+
+def test_a_labelled_table_serves_as_the_library(tmp_path, capsys):
+    library = write_pattern_table(tmp_path / "library.csv", ARRAY, ladder(ARRAY.gases))
+    separate(unlabelled(tmp_path / "t.csv", ARRAY), sources=3, library=library, match="knn")
+    names = next(line for line in capsys.readouterr().out.splitlines() if line.startswith("name"))
+    assert set(names.split()[1:]) == set(ARRAY.names)
+
+
+@pytest.mark.parametrize(
+    ("baseline", "compression"), [("relative", "steady"), ("fractional", "integral")]
+)
+def test_separates_one_recording_for_each_exposure(tmp_path, capsys, baseline, compression):
+    array = FilmArray(8, 2)
+    for seed, gases in enumerate(named(array.gases, sparse_amounts(array, 12))):
+        samples = array.recording([Release(30, 200, gases)], 300, seed=seed)
+        write_recording(tmp_path / f"{seed}.csv", samples)
+    separate(tmp_path, sources=2, whole=True, baseline=baseline, compression=compression, json=True)
+    found = [[*source["fingerprint"].values()] for source in sources_in(capsys.readouterr().out)]
+    assert paired(found, array.sensitivity)[0].min() > 0.98
+    assert np.max(found) < 0.1
+
+
+def test_too_many_sources_names_the_file(tmp_path):
+    with pytest.raises(InputError, match=r"t\.csv: cannot find 9 sources.* 1 to 8"):
+        separate(unlabelled(tmp_path / "t.csv", ARRAY), sources=9)
