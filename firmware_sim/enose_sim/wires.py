@@ -99,7 +99,7 @@ class Pty(Wire):
         return self._master is None or termios.tcgetattr(self._master)[4] == speed
 
     def wait(self, seconds: float) -> None:
-        if self.connected:
+        if self.connected and self._master is not None:
             select.select([self._master], [], [], seconds)
         else:
             time.sleep(seconds)

@@ -37,9 +37,11 @@ def test_the_filter_cycle_takes_the_gas_away_and_each_sample_says_so():
 def test_offsets_follow_a_gas_that_is_far_past_the_remainders_range():
     array = FilmArray(4, noise=0, scatter=0, time_constant=100)
     leak = [Release(30, 330, {"ammonia": 6000})]
-    with serve("jpl", array, releases=leak, speed=600) as emulator:
-        with connected(emulator.table) as rig:
-            rig.take(200)
+    with (
+        serve("jpl", array, releases=leak, speed=600) as emulator,
+        connected(emulator.table) as rig,
+    ):
+        rig.take(200)
     truth = array.recording(leak, 600).values
     assert np.ptp(truth, axis=0).max() > 5 * 32767 * 0.04
     np.testing.assert_allclose(rig.values[:200], truth, atol=0.021)

@@ -72,13 +72,15 @@ def test_a_task_left_on_the_server_by_a_killed_daemon_is_cleared():
 
 
 def test_another_programs_task_is_left_alone():
-    with serve("nidaq", speed=20) as emulator, grpc.insecure_channel(emulator.address) as channel:
-        with nidaqmx.Task("theirs", grpc_options=nidaqmx.GrpcSessionOptions(channel, "")) as theirs:
-            theirs.ai_channels.add_ai_voltage_chan("Dev1/ai0")
-            theirs.timing.cfg_samp_clk_timing(10)
-            theirs.start()
-            with connected(emulator.table) as rig:
-                rig.notice(Lost, "another program has reserved")
+    with (
+        rigged("nidaq") as rig,
+        grpc.insecure_channel(rig.emulator.address, [("grpc.enable_http_proxy", 0)]) as channel,
+        nidaqmx.Task("theirs", grpc_options=nidaqmx.GrpcSessionOptions(channel, "")) as theirs,
+    ):
+        theirs.ai_channels.add_ai_voltage_chan("Dev1/ai0")
+        theirs.timing.cfg_samp_clk_timing(10)
+        theirs.start()
+        rig.notice(Lost, "another program has reserved")
 
 
 @pytest.mark.parametrize(

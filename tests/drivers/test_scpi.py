@@ -65,5 +65,5 @@ def test_a_refused_port_and_a_bad_resource_get_their_remedies():
 
 @pytest.mark.parametrize("inputs", ["101;*RST", "116:101", "101:216", "101,101", ""])
 def test_a_bad_list_of_inputs_is_refused(inputs):
-    with pytest.raises(ValueError, match="inputs|range"):
+    with pytest.raises(ValueError, match=r"inputs|range"):
         make_driver({"driver": "scpi", "resource": "scanner", "inputs": inputs})
