@@ -1,6 +1,7 @@
 """The engine that does best on held-out examples."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -8,9 +9,8 @@ import numpy as np
 
 from enose_daemon.calibration.candidate import Candidate
 from enose_daemon.calibration.discriminant.recipes import discriminant_candidates
-from enose_daemon.calibration.discriminant.transfer import with_memory
 from enose_daemon.calibration.discriminant.uncertainty import held_out_limits, with_uncertainty
-from enose_daemon.calibration.extension import aligned, refit, score_extension, stale
+from enose_daemon.calibration.extension import aligned, refit, score_extension
 from enose_daemon.calibration.folds import describe_folds, folds
 from enose_daemon.calibration.forward.adapt import adapt_forward
 from enose_daemon.calibration.forward.fit import fit_forward
@@ -97,7 +97,7 @@ def extend_engine(model: Model, examples: Examples, progress: Progress | None = 
         extend = partial(adapt_forward, engine, model.analytes)
         method = FORWARD.name
     else:
-        methods = candidates_for(with_memory(engine, examples, stale(model, examples)), engine.kind)
+        methods = candidates_for(replace(examples, ages=None), engine.kind)
         candidate = next((c for c in methods if c.name == engine.method), methods[0])
         extend, method = partial(refit, candidate, model), candidate.name
     scores = score_extension(extend, model, examples, progress or (lambda _what, _share: None))
@@ -119,6 +119,8 @@ def _require_examples(examples: Examples) -> None:
 def _winner(examples: Examples, finished: dict[str, list[Trial]]) -> str:
     """The forward engine wins a tie: it also reads mixtures that calibration never saw."""
     tied = within({name: merit(examples, done) for name, done in finished.items()}, TIE)
+    if examples.kind == "sniff":  # their candidates are listed from the safest
+        return next(name for name in finished if name in tied)
     return FORWARD.name if FORWARD.name in tied else tied[0]
 
 

@@ -12,12 +12,13 @@ from enose_daemon.calibration.classifiers import StepClassifier
 from enose_daemon.calibration.discriminant.export import export
 from enose_daemon.inference.discriminant.steps import apply
 from enose_daemon.types.data import Floats, Ints
-from enose_daemon.types.discriminant import Affine, Chain, Join
+from enose_daemon.types.discriminant import Affine, Chain, Join, Scale
 
 FOLDS = 5
 ENOUGH_HELD_OUT = 250
 # Spreads the weight over members that do equally well, so that none is relied on alone.
 WEIGHT_PENALTY = 3.0
+FEATURE_SHARE = 0.5  # of the scores, in the distance that makes an odour unknown
 
 
 class Committee(StepClassifier):
@@ -26,10 +27,19 @@ class Committee(StepClassifier):
     def __init__(self, members: Sequence[Any]) -> None:
         self.members = members
 
+    def novelty_steps(self) -> Chain:
+        """A new odour gets scores unlike those of any known one, or has features far from all."""
+        return (Join(chains=(self.chain_, *self.features_)),)
+
     def _learn(self, rows: Floats, numbers: Ints) -> Chain:
-        self.weights_ = self._weigh(rows, numbers)
-        voting = np.flatnonzero(self.weights_)
+        weights = self._weigh(rows, numbers)
+        self.weights_ = weights / weights.sum()
+        voting = np.flatnonzero(weights)
         chains = tuple(self._fitted(self.members[m], rows, numbers) for m in voting)
+        self.features_ = [
+            _scaled(chain[:-1], rows, FEATURE_SHARE * weight)
+            for chain, weight in zip(chains, self.weights_[voting], strict=True)
+        ]
         count = numbers.max() + 1
         total = np.kron(self.weights_[voting, None], np.eye(count))
         return Join(chains=chains), Affine(weights=total, offset=np.zeros(count))
@@ -49,6 +59,13 @@ class Committee(StepClassifier):
                 break
         weights = likeliest_weights(np.concatenate(scores), np.array(truth)) if scores else None
         return weights if weights is not None and weights.any() else np.ones(len(self.members))
+
+
+def _scaled(chain: Chain, rows: Floats, size: float) -> Chain:
+    """The chain, with its outputs about `size` from their mean."""
+    features = apply(chain, rows)
+    spread = float(np.sqrt(features.var(axis=0).sum())) or 1
+    return (*chain, Scale(centre=features.mean(0), scale=np.full(features.shape[1], spread / size)))
 
 
 def likeliest_weights(scores: Floats, truth: Ints) -> Floats:

@@ -17,14 +17,14 @@ from enose_daemon.calibration.discriminant.export import Fixed
 from enose_daemon.calibration.discriminant.fit import Recipe
 from enose_daemon.calibration.projections import ShrinkageLDA
 from enose_daemon.calibration.sniffs.relieff import relieff
-from enose_daemon.calibration.sniffs.views import sections, views
-from enose_daemon.types.discriminant import Step
+from enose_daemon.calibration.sniffs.views import change_views, level_views, sections
+from enose_daemon.types.discriminant import Chain, Step
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.sniff import PURGE, STABILISE
 
 VIEW_SHRINKAGE = 0.03
 SECTION_SHRINKAGE = 0.3  # sections have more features, and one may hold only noise
-KEPT_PERCENT = 50
+KEPT_PERCENT = 75
 
 
 def sniff_candidates(examples: Examples) -> list[Candidate]:
@@ -32,25 +32,27 @@ def sniff_candidates(examples: Examples) -> list[Candidate]:
     stabilised, purged = (
         bool(np.nan_to_num(examples.histories[:, stage]).any()) for stage in (STABILISE, PURGE)
     )
-    members = [
-        make_pipeline(Fixed(view), _lda(VIEW_SHRINKAGE), KernelScores())
-        for view in views(purged).values()
-    ]
-    parts = sections(stabilised, purged)
+    changes, parts = change_views(purged), sections(stabilised, purged)
+    # Levels drift, so the committee without them comes first, and wins a tie.
     classifiers = {
-        "committee of views": Committee(members),
+        "committee of changes": _committee(changes),
+        "committee of changes and levels": _committee(changes + level_views(purged)),
         "combined features": combined_features(parts, _lda(SECTION_SHRINKAGE)),
     }
     return [Candidate(name, Recipe(each, history=True).fit) for name, each in classifiers.items()]
 
 
 def combined_features(parts: Sequence[Step], extractor: Any) -> Pipeline:
-    """The discriminants of each part of a sniff; ReliefF keeps the better half; then 1-NN."""
+    """The discriminants of each part of a sniff; ReliefF drops the worst; then 1-NN."""
     return make_pipeline(
         make_union(*(make_pipeline(Fixed([part]), clone(extractor)) for part in parts)),
         SelectPercentile(relieff, percentile=KEPT_PERCENT),
         KNeighborsClassifier(1),
     )
+
+
+def _committee(views: Sequence[Chain]) -> Committee:
+    return Committee([make_pipeline(Fixed(v), _lda(VIEW_SHRINKAGE), KernelScores()) for v in views])
 
 
 def _lda(shrinkage: float) -> Pipeline:

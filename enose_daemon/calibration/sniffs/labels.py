@@ -5,16 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from enose_daemon.files.labels import is_clean_air, label_key
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Floats
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.exposure import Exposure
-
-BLANKS = frozenset({"air", "blank", "clean air", "none"})
-
-
-def is_blank(name: str) -> bool:
-    return name.casefold().replace("_", " ").replace("-", " ") in BLANKS
 
 
 def sniff_labels(
@@ -32,8 +27,8 @@ def sniff_labels(
                 "`recording`; if it is of clean air, its analyte is `blank`"
             )
         for exposure in logged[path.resolve()]:
-            if not is_blank(exposure.analyte) and exposure.concentration != 0:
-                by_name.setdefault(exposure.analyte.casefold(), []).append((row, exposure))
+            if not is_clean_air(exposure.analyte) and exposure.concentration != 0:
+                by_name.setdefault(label_key(exposure.analyte), []).append((row, exposure))
     if not by_name:
         raise InputError(f"{paths[0]}: every sniff is of clean air. Add sniffs of an analyte")
     amounts = np.zeros((len(paths), len(by_name)))

@@ -29,16 +29,16 @@ def learn_from_sniffs(
     progress: Callable[[str, float], None] | None = None,
     settings: SniffSettings | None = None,
 ) -> tuple[Examples, SniffSettings]:
-    """One example for each cycle of each recording, in the first recording's channels.
+    """One example for each cycle of each recording. All have the same channels, in one order.
 
-    To extend a model, pass its `settings`, and recordings whose channels are in its order.
+    To extend a model, pass its `settings`.
     """
     analytes, amounts = sniff_labels([recording.path for recording in recordings], exposures)
     sniffs, groups = [], []
     for number, recording in enumerate(recordings):
         if progress:
             progress("reading sniffs", number / len(recordings))
-        cycles = _read(recording, recordings[0])
+        cycles = _read(recording)
         sniffs += cycles
         groups += [number] * len(cycles)
     settings = settings or learn_settings(sniffs)
@@ -90,15 +90,8 @@ def _usual_seconds(sniffs: Sequence[Sniff], stage: Stage) -> float:
     return float(np.median(seconds)) if min(seconds) > 0 else 0.0
 
 
-def _read(recording: Recording, first: Recording) -> list[Sniff]:
-    places = {name.casefold(): place for place, name in enumerate(recording.channels)}
-    if missing := [name for name in first.channels if name.casefold() not in places]:
-        raise InputError(
-            f"{recording.path}: lacks channel {missing[0]}, which {first.path} has. "
-            "All sniffs must come from the same array"
-        )
-    columns = [places[name.casefold()] for name in first.channels]
-    cycles = list(sniffs_in(block.select(columns) for block in recording.blocks()))
+def _read(recording: Recording) -> list[Sniff]:
+    cycles = sniffs_in(recording.blocks())
     sniffs = [sniff for sniff in cycles if sniff.seconds(Stage.SAMPLE) > 0]
     if not sniffs:
         raise InputError(

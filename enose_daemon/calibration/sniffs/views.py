@@ -10,27 +10,42 @@ from enose_daemon.types.sniff import BASELINE, EXPOSE, HISTORY_ROWS, PURGE, QUAN
 _FRAMES = np.eye(HISTORY_ROWS + 1)
 
 
-def views(purged: bool) -> dict[str, Chain]:
-    """Levels suit sensors that never return to clean air, changes those that drift, and shapes
-    samples of uneven strength. Quantiles do not depend on when the odour came."""
-    stages = [EXPOSE, PURGE] if purged else [EXPOSE]
-    course = np.vstack([*(_means(stage, 2) for stage in stages), _FRAMES[QUANTILES]])
+def change_views(purged: bool) -> list[Chain]:
+    """The mean change from the baseline, its quantiles, its shape, and its shape over time.
+
+    Quantiles do not depend on when the odour came, nor shapes on how strong it was.
+    """
+    means = [_FRAMES[stage].mean(axis=0, keepdims=True) for stage in _stages(purged)]
+    return [
+        (Blend(weights=np.sum(means, axis=0)),),
+        (Blend(weights=_FRAMES[QUANTILES][::2]),),
+        _shape(means[0]),
+        _shape(_course(purged)),
+    ]
+
+
+def level_views(purged: bool) -> list[Chain]:
+    """The settled level, and the level over time: for sensors that do not start in clean air."""
     baseline = _FRAMES[BASELINE]
-    return {
-        "settled level": (Blend(weights=_means(EXPOSE, 4)[-1:] + baseline),),
-        "level over time": (Blend(weights=np.vstack([baseline, course + baseline])),),
-        "mean change": (Blend(weights=sum(_FRAMES[s].mean(0, keepdims=True) for s in stages)),),
-        "quantiles of change": (Blend(weights=_FRAMES[QUANTILES][::2]),),
-        "mean shape": _shape(_FRAMES[EXPOSE].mean(axis=0, keepdims=True)),
-        "shape over time": _shape(course),
-    }
+    return [
+        (Blend(weights=_means(EXPOSE, 4)[-1:] + baseline),),
+        (Blend(weights=np.vstack([baseline, _course(purged) + baseline])),),
+    ]
 
 
 def sections(stabilised: bool, purged: bool) -> list[Blend]:
     """The whole sniff, then each stage. An exposure with no other stage is cut in three."""
-    stages = [_FRAMES[STABILISE]] * stabilised + [_FRAMES[EXPOSE]] + [_FRAMES[PURGE]] * purged
+    stages = [_FRAMES[stage] for stage in [STABILISE] * stabilised + _stages(purged)]
     local = stages if len(stages) > 1 else np.split(stages[0], 3)
     return [Blend(weights=weights) for weights in (np.vstack(stages), *local)]
+
+
+def _stages(purged: bool) -> list[slice]:
+    return [EXPOSE, PURGE] if purged else [EXPOSE]
+
+
+def _course(purged: bool) -> Floats:
+    return np.vstack([*(_means(stage, 2) for stage in _stages(purged)), _FRAMES[QUANTILES]])
 
 
 def _means(stage: slice, frames: int) -> Floats:

@@ -17,7 +17,7 @@ def named(examples, settings, blocks, candidate=0):
     return [r.analytes[0].name if r.status == "identified" else r.status for r in results]
 
 
-@pytest.mark.parametrize("candidate", [0, 1])
+@pytest.mark.parametrize("candidate", [0, 1, 2])
 @pytest.mark.parametrize("staged", [True, False])
 def test_each_candidate_names_new_sniffs_and_clean_air(candidate, staged):
     blocks = [sniff(name, 100 + n, staged=staged, share=0.6) for n, name in enumerate(CLASSES)]
@@ -48,7 +48,7 @@ def test_sensors_that_start_in_the_odour_are_read_by_their_level():
 
     taught = learn([(name, settled(name, n)) for n, name in enumerate(CLASSES * 5)])
     blocks = [settled(name, 100 + n) for n, name in enumerate(CLASSES)]
-    assert named(*taught, blocks) == [*ARRAY.names, "none"]
+    assert named(*taught, blocks, candidate=1) == [*ARRAY.names, "none"]
 
 
 def test_relieff_finds_features_that_tell_classes_apart_only_together():
