@@ -19,6 +19,7 @@ FEW_ERRORS = 30  # an analyte with so many weighs its own as much as those of al
 LEAST_SPREAD = 0.02
 KNOWN_SHARE = 0.99
 REACH_MARGIN = 1.25
+SHARE_OF_CLASS_GAP = 0.25  # a few sniffs, all alike, understate how far the next may be
 
 
 def with_uncertainty(
@@ -29,6 +30,8 @@ def with_uncertainty(
         return engine.model_copy(update={"reach": _usual_gap(engine)}), []
     spreads = _spreads(examples, trials)
     reach = max(_reach(examples, trials), _between_amounts(engine)) or _usual_gap(engine)
+    if examples.kind == "sniff":
+        reach = max(reach, SHARE_OF_CLASS_GAP * _class_gap(engine))
     redone = []
     for trial in trials:
         seen = [analyte in trial.analytes for analyte in examples.analytes]
@@ -113,6 +116,14 @@ def _between_amounts(engine: DiscriminantEngine) -> float:
         levels = [points[alone & (column == x)] for x in np.unique(column[alone & (column > 0)])]
         gaps += [squared_distances(low, high).min() for low, high in pairwise(levels)]
     return REACH_MARGIN * float(np.sqrt(np.quantile(gaps, KNOWN_SHARE))) / 2
+
+
+def _class_gap(engine: DiscriminantEngine) -> float:
+    """How far an example usually is from the nearest of another class."""
+    points = apply(engine.novelty, engine.memory.inputs)
+    _, labels = np.unique(engine.memory.amounts > 0, axis=0, return_inverse=True)
+    gaps = np.where(labels[:, None] == labels, np.inf, squared_distances(points, points))
+    return float(np.sqrt(np.median(gaps.min(axis=1)))) if labels.any() else 0.0
 
 
 def _usual_gap(engine: DiscriminantEngine) -> float:

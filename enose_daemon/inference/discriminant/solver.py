@@ -17,6 +17,7 @@ CHANNELS_FOR_EACH_WILD = 8
 MOST_WILD = 8
 # Regressors flatten out past their examples, and cannot read a response this much stronger.
 TOO_STRONG = 1.5
+TOO_STRONG_FOR_A_BLANK = 4.0
 
 
 class DiscriminantSolver:
@@ -61,6 +62,9 @@ class DiscriminantSolver:
         )
         if len(findings) > 1 and estimate.excess > TOO_STRONG:
             return self._unknown(estimate, "stronger than any calibrated mixture", findings)
+        is_sniff = self._engine.memory.kind == "sniff"
+        if is_sniff and not findings and estimate.excess > TOO_STRONG_FOR_A_BLANK:
+            return self._unknown(estimate, "stronger than any calibrated blank")
         return Result(status="identified", analytes=findings) if findings else CLEAN_AIR
 
     def _unknown(
