@@ -27,19 +27,20 @@ def address_of(target: str, key: Path | None) -> Address:
     if "://" in target:
         return Address.of(_endpoint(target, target), key)
     config = Path(target)
-    bus = _bus_in(config)
+    tables = read_toml(config)
+    bus = _bus_in(tables, config)
     if key is None and "keys" in bus:
         key = config.parent / Path(str(bus["keys"])).expanduser() / LOCAL_KEY
     return Address(
         _endpoint(bus.get("publish", DEFAULT_PUBLISH), f"{config}: bus.publish"),
         _endpoint(bus.get("control", DEFAULT_CONTROL), f"{config}: bus.control"),
         key,
+        str(tables.get("name", config.stem)),
     )
 
 
-def _bus_in(config: Path) -> dict[str, object]:
+def _bus_in(tables: dict[str, object], config: Path) -> dict[str, object]:
     """A misspelling is refused: the default endpoints may be another instrument's."""
-    tables = read_toml(config)
     if "bus" not in tables and (close := [name for name in tables if "bus" in name.lower()]):
         raise InputError(f"{config}: `{close[0]}` is no table of a config; did you mean [bus]?")
     if not isinstance(bus := tables.get("bus", {}), dict):

@@ -2,7 +2,7 @@
 
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import zmq
@@ -27,10 +27,14 @@ class Address:
     publish: str
     control: str
     key: Path | None = None
+    name: str | None = None  # what to call the instrument until it is heard
 
     @classmethod
     def of(cls, daemon: "Address | str", key: Path | None = None) -> "Address":
         return cls(daemon, daemon, key) if isinstance(daemon, str) else daemon
+
+    def __str__(self) -> str:
+        return self.name or self.control
 
     @property
     def is_whole(self) -> bool:
@@ -52,10 +56,10 @@ class Address:
                 with suppress(ValueError, KeyError):
                     if asker in ready:
                         status = decode_map(asker.recv())
-                        return Address(_beside(known, status, "publish"), known, self.key)
+                        return replace(self, publish=_beside(known, status, "publish"))
                     if listener in ready:
                         heartbeat = decode(listener.recv_multipart())
-                        return Address(known, _beside(known, heartbeat, "control"), self.key)
+                        return replace(self, control=_beside(known, heartbeat, "control"))
         raise NoAnswerError(known, timeout)
 
 

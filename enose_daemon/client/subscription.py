@@ -43,7 +43,7 @@ class Subscription:
         self.address = Address.of(daemon, key)
         self._cursor = Cursor(since, journal)
         self._patience = patience
-        self._instrument = self.address.publish
+        self._instrument = str(self.address)
         self._due: deque[Message] = deque()
         self._silent = False
         self._heard_at = self._connected_at = self._ask_at = time.monotonic()

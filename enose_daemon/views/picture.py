@@ -105,7 +105,7 @@ def _interval(found: Finding) -> str:
 
 def follow(address: Address) -> Iterator[Picture]:
     """The picture at each change, and at least several times a second."""
-    yield (picture := Picture(address.control))
+    yield (picture := Picture(str(address)))
     picture = _refreshed(picture, address)
     since = max(0, picture.status["seq"] - RECENT) if picture.status else None
     outdated = False

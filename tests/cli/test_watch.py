@@ -78,7 +78,7 @@ def test_a_config_gives_its_endpoints_and_its_local_key(tmp_path):
     config = tmp_path / "cabin.toml"
     config.write_text('[bus]\npublish = "tcp://*:7001"\ncontrol = "ipc://control"\nkeys = "keys"')
     assert address_of(str(config), None) == Address(
-        "tcp://127.0.0.1:7001", f"ipc://{tmp_path}/control", tmp_path / "keys/local.key"
+        "tcp://127.0.0.1:7001", f"ipc://{tmp_path}/control", tmp_path / "keys/local.key", "cabin"
     )
 
 

@@ -19,7 +19,7 @@ SPANS = (300, 3600, 8 * 3600)
 class Instrument:
     def __init__(self, address: Address) -> None:
         self.address = address
-        self._picture = Picture(address.control)
+        self._picture = Picture(str(address))
         self._trends = {span: Trend(span) for span in SPANS}
         self._lock = threading.Lock()
         self._closing = threading.Event()
