@@ -55,7 +55,12 @@ def refit(candidate: Candidate, model: Model, examples: Examples) -> Engine:
     fresh = stale(model, examples)
     spreads = np.tile(old.spreads.max(axis=1, keepdims=True), len(fresh))
     spreads[:, ~fresh] = old.spreads[:, ~fresh[: len(model.analytes)]]
-    update = {"method": candidate.name, "spreads": spreads, "reach": old.reach}
+    update = {
+        "method": candidate.name,
+        "spreads": spreads,
+        "novelty": old.novelty,
+        "reach": old.reach,
+    }
     return candidate.fit(with_memory(old, examples, fresh)).model_copy(update=update)
 
 

@@ -10,11 +10,9 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SelectPercentile
-from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier, RidgeCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import FeatureUnion, Pipeline
-from sklearn.preprocessing import Normalizer, PowerTransformer, StandardScaler
+from sklearn.preprocessing import Normalizer, StandardScaler
 
 from enose_daemon.inference.discriminant.steps import apply
 from enose_daemon.types.data import Floats
@@ -22,10 +20,8 @@ from enose_daemon.types.discriminant import (
     Affine,
     Chain,
     Join,
-    KernelSum,
     Neighbours,
     Normalize,
-    Power,
     Scale,
     Select,
     Step,
@@ -50,7 +46,7 @@ class Fixed(TransformerMixin, BaseEstimator):
 
 
 def export(estimator: Any) -> Chain:
-    """A classifier's chain ends in a score for each class, and a regressor's in its prediction.
+    """A classifier's chain ends in a score for each class.
 
     An estimator of our own says what it computes with an `as_steps()` method.
     """
@@ -79,12 +75,6 @@ def _scaler(scaler: Any) -> Chain:
     zeros = np.zeros(scaler.n_features_in_)
     centre = scaler.mean_ if scaler.with_mean else zeros
     return (Scale(centre=centre, scale=scaler.scale_ if scaler.with_std else zeros + 1),)
-
-
-@_transform.register(PowerTransformer)
-def _power(power: Any) -> Chain:
-    scaling = _scaler(power._scaler) if power.standardize else ()
-    return (Power(exponents=power.lambdas_), *scaling)
 
 
 @_transform.register(Normalizer)
@@ -123,21 +113,11 @@ def _predict(estimator: Any) -> Chain:
     return _transform(estimator)
 
 
-@_predict.register(Ridge)
-@_predict.register(RidgeCV)
-def _linear(model: Any) -> Chain:
-    weights = np.atleast_2d(model.coef_).T
-    return (Affine(weights=weights, offset=np.zeros(weights.shape[1]) + model.intercept_),)
-
-
 @_predict.register(LinearDiscriminantAnalysis)
-@_predict.register(LogisticRegression)
-@_predict.register(RidgeClassifier)
 def _linear_classifier(model: Any) -> Chain:
-    if len(model.classes_) > 2:
-        return _linear(model)
     # Two classes share one decision value, which is positive for the second.
-    return (*_linear(model), Affine(weights=np.array([[-1.0, 1.0]]), offset=np.zeros(2)))
+    signs = np.array([-1, 1]) if len(model.classes_) == 2 else 1
+    return (Affine(weights=model.coef_.T * signs, offset=model.intercept_ * signs),)
 
 
 @_predict.register(KNeighborsClassifier)
@@ -147,10 +127,3 @@ def _neighbours(model: Any) -> Chain:
     return (
         Neighbours(points=model._fit_X, values=votes, count=model.n_neighbors, weighted=weighted),
     )
-
-
-@_predict.register(KernelRidge)
-def _kernel_ridge(model: Any) -> Chain:
-    weights = model.dual_coef_.reshape(len(model.X_fit_), -1)
-    gamma = model.gamma or 1 / model.n_features_in_
-    return (KernelSum(points=model.X_fit_, weights=weights, gamma=gamma),)

@@ -11,6 +11,7 @@ from enose_daemon.types.discriminant import Affine, Chain, Compress, Join, Norma
 # Exponents outside this range fit the sample a little better, and explode just beyond it.
 EXPONENTS = np.linspace(-0.5, 2.5, 31)
 ENOUGH_ROWS = 500
+SMALL = 0.1
 NOISE_FACTOR = 10.0
 
 
@@ -33,7 +34,10 @@ def shaped(rows: Floats, clean: Bools) -> Chain:
 
 def powered(rows: Floats) -> Chain:
     """Yeo-Johnson. The likeliest exponents come from a grid, for all columns at once."""
-    sample = rows[:: len(rows) // ENOUGH_ROWS + 1]
+    # The transform is all but linear below 1, so columns in small units are scaled up.
+    size = _usual_size(rows, 1)
+    size = Scale(centre=size.centre, scale=np.where(size.scale < SMALL, SMALL * size.scale, 1))
+    sample = apply([size], rows[:: len(rows) // ENOUGH_ROWS + 1])
     stretch = (np.sign(sample) * np.log1p(np.abs(sample))).mean(axis=0)
 
     def likelihood(exponent: float) -> Floats:
@@ -41,12 +45,13 @@ def powered(rows: Floats) -> Chain:
         return exponent * stretch - np.log(variance + np.finfo(float).tiny) / 2
 
     best = EXPONENTS[np.argmax([likelihood(exponent) for exponent in EXPONENTS], axis=0)]
-    return standardised((Power(exponents=best),), rows)
-
-
-def averaged(chains: list[Chain], outputs: int) -> Chain:
-    weights = np.tile(np.eye(outputs), (len(chains), 1)) / len(chains)
-    return Join(chains=tuple(chains)), Affine(weights=weights, offset=np.zeros(outputs))
+    return standardised(
+        (
+            size,
+            Power(exponents=best),
+        ),
+        rows,
+    )
 
 
 def _usual_size(rows: Floats, times: float) -> Scale:

@@ -87,4 +87,4 @@ def _quiet(training: Training) -> float:
 def _proportional(training: Training) -> bool:
     """Whether the inputs grow from zero with an amount, as spectra and sniffs need not."""
     examples = training.examples
-    return examples.kind == "steady" and all(each.unit is not None for each in examples.analytes)
+    return examples.kind == "steady" and any(each.unit is not None for each in examples.analytes)

@@ -4,13 +4,13 @@ import numpy as np
 
 from enose_daemon.calibration.candidate import Candidate
 from enose_daemon.calibration.discriminant.ageing import ageing_discriminants
-from enose_daemon.calibration.discriminant.features import averaged, compressed, powered
+from enose_daemon.calibration.discriminant.features import compressed, powered
 from enose_daemon.calibration.discriminant.fit import assemble
 from enose_daemon.calibration.discriminant.regression import MOST_KERNELS, kernel_regression
 from enose_daemon.calibration.discriminant.tracking import fit_tracking
 from enose_daemon.calibration.discriminant.training import Training
 from enose_daemon.inference.discriminant.steps import apply
-from enose_daemon.types.discriminant import DiscriminantEngine
+from enose_daemon.types.discriminant import Affine, DiscriminantEngine, Join
 from enose_daemon.types.examples import Examples
 
 
@@ -28,11 +28,12 @@ def fit_linear(examples: Examples) -> DiscriminantEngine:
     """Discriminants of two views of the response, which ageing misleads in different ways."""
     training = Training.of(examples)
     inputs = training.inputs
-    chains = [
-        (*view, ageing_discriminants(apply(view, inputs), training.labels, examples.ages))
-        for view in (powered(inputs), compressed(inputs, knee=0.1))
-    ]
-    return assemble(training, averaged(chains, len(training.classes)), training.classes)
+    views = powered(inputs), compressed(inputs, knee=0.1)
+    fits = [ageing_discriminants(apply(v, inputs), training.labels, examples.ages) for v in views]
+    total = Affine(
+        weights=np.vstack([fit.weights for fit in fits]), offset=fits[0].offset + fits[1].offset
+    )
+    return assemble(training, (Join(chains=views), total), training.classes)
 
 
 def fit_kernel(examples: Examples) -> DiscriminantEngine:

@@ -4,11 +4,11 @@ import numpy as np
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import RidgeCV
 
-from enose_daemon.calibration.discriminant.features import averaged, compressed, powered
+from enose_daemon.calibration.discriminant.features import compressed, powered
 from enose_daemon.calibration.discriminant.training import Training
 from enose_daemon.inference.discriminant.steps import apply, kernel
 from enose_daemon.types.data import Floats
-from enose_daemon.types.discriminant import Affine, Chain, KernelSum, Select
+from enose_daemon.types.discriminant import Affine, Chain, Join, KernelSum, Select
 
 MOST_KERNELS = 1500
 # So wide a kernel is nearly the distance itself: it has no length to tune, and extrapolates gently.
@@ -27,7 +27,8 @@ def amount_regressor(training: Training) -> Chain:
     power, compress = powered(inputs), compressed(inputs, knee=1)
     linear = power + _ridge_regression(apply(power, inputs), targets)
     curved = compress + kernel_regression(apply(compress, inputs[kept]), targets[kept])
-    return averaged([linear, curved], count)
+    mean = Affine(weights=np.tile(np.eye(count) / 2, (2, 1)), offset=np.zeros(count))
+    return Join(chains=(linear, curved)), mean
 
 
 def log_amounts(amounts: Floats) -> Floats:

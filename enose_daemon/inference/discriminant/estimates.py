@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enose_daemon.inference.discriminant.filling import fill, strength
+from enose_daemon.inference.discriminant.filling import bounded, fill, strength
 from enose_daemon.inference.discriminant.steps import LARGEST_EXPONENT, apply, squared_distances
 from enose_daemon.inference.forward.curves import mean_rise
 from enose_daemon.types.data import Bools, Floats
 from enose_daemon.types.discriminant import DiscriminantEngine
 from enose_daemon.types.pattern import Pattern
 
-LARGEST = 1e9  # times a channel's usual spread; keeps the squares of a wild value finite
 LEAST_RISE = 0.1  # an earlier reading is left low, since its noise would be scaled up too
 
 
@@ -38,9 +37,7 @@ class Estimator:
     def estimate(self, patterns: Sequence[Pattern]) -> list[Estimate]:
         engine = self._engine
         frames = np.array([self._frames(pattern) for pattern in patterns])
-        largest = np.abs(engine.filler.centre) + LARGEST * engine.filler.scale
-        frames = np.where(np.isinf(frames), np.nan, frames.clip(-largest, largest))
-        frames = fill(engine.filler, frames)
+        frames = fill(engine.filler, bounded(engine.filler, frames))
         inputs = frames.reshape(len(frames), -1)
         strengths = strength(engine.filler, frames[:, -1])
         quiet = strengths < engine.quiet

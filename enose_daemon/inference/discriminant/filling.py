@@ -6,6 +6,12 @@ from enose_daemon.types.data import Bools, Floats
 from enose_daemon.types.discriminant import Filler
 
 WILD = 8.0  # standard deviations
+LARGEST = 1e9  # times a channel's usual spread; keeps the squares of a wild value finite
+
+
+def bounded(filler: Filler, rows: Floats) -> Floats:
+    largest = np.abs(filler.centre) + LARGEST * filler.scale
+    return np.where(np.isinf(rows), np.nan, rows.clip(-largest, largest))
 
 
 def fill(filler: Filler, rows: Floats) -> Floats:
@@ -28,7 +34,7 @@ def fill(filler: Filler, rows: Floats) -> Floats:
 
 def wild_channels(filler: Filler, response: Floats, most: int) -> Bools:
     """Up to `most` channels that disagree with what all the others say of them."""
-    wild = np.zeros(len(response), dtype=bool)
+    response, wild = bounded(filler, response), np.zeros(len(response), dtype=bool)
     for _ in range(most):
         live = np.flatnonzero(np.isfinite(response) & ~wild)
         loadings = filler.loadings[live]

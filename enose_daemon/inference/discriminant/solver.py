@@ -62,8 +62,7 @@ class DiscriminantSolver:
         )
         if len(findings) > 1 and estimate.excess > TOO_STRONG:
             return self._unknown(estimate, "stronger than any calibrated mixture", findings)
-        is_sniff = self._engine.memory.kind == "sniff"
-        if is_sniff and not findings and estimate.excess > TOO_STRONG_FOR_A_BLANK:
+        if not findings and estimate.excess > TOO_STRONG_FOR_A_BLANK:
             return self._unknown(estimate, "stronger than any calibrated blank")
         return Result(status="identified", analytes=findings) if findings else CLEAN_AIR
 
