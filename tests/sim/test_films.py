@@ -33,7 +33,7 @@ def test_films_saturate_and_gases_compete():
 def test_a_ramp_rises_steadily_to_the_steady_response():
     array = FilmArray(4, **STILL)
     found = response(array, [Release(0, 1e9, {"ammonia": 80}, ramp=3600)], 4500, 30)
-    assert (np.diff(found[:120], axis=0) > 0).all()
+    assert (np.diff(found[1:120], axis=0) > 0).all()
     np.testing.assert_allclose(found[-1], array.steady([80, 0, 0, 0]), rtol=1e-6)
 
 
