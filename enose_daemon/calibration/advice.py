@@ -17,7 +17,7 @@ _NARROW_RANGE = 1.5  # the greatest amount over the least
 _POOR_SHARE = 0.8
 _NOTABLE_SHARE = 0.1
 _MOST_CONFUSIONS = 5
-_CHANCE_F_RATIO = 2.0
+_CHANCE_F_RATIO = 3.0
 _SAMPLES_IN_AN_EXPOSURE = 20
 _RECORDING_AS_TABLE = (
     "This table looks like a recording. Its rows are not separate exposures, so the accuracy "

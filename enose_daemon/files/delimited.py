@@ -122,6 +122,8 @@ class DelimitedTable(Table):
             return None
         if first.dtype == pl.String and first.str.contains(f"{_ASIDE}|{_SUMMARY}").any():
             return None
+        if first.dtype == pl.String and (self._layout.headings or [None])[0] in first:
+            return None
         if b'"' in data and (
             f'{separator} "'.encode() in data or data.rstrip(b"\n").count(b"\n") >= len(frame)
         ):

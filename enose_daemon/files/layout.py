@@ -115,7 +115,8 @@ def _find_header(rows: Sequence[Line], data: Sequence[Line]) -> Line | None:
         cells = _filled(row)
         words = {cell for cell in cells if is_word(cell)}
         keywords = sum(keyword_role(split_unit(word)[0]) is not None for word in words)
-        if 2 * len(cells) <= filled or not (keywords or 2 * len(words) > len(cells)):
+        is_wordy = 2 * len(words) > len(cells) and len(row.cells) >= filled
+        if 2 * len(cells) <= filled or not (keywords or is_wordy):
             return 0
         # Beside a known name, numbers are names too, such as a spectrum's wavelengths.
         return 2 * keywords + len(set(cells) if keywords else words)

@@ -78,9 +78,10 @@ class TableRecording(Recording):
         if (column := column_for(self.columns, role)) is None:
             return None
         values = channel_values(rows, [column])[:, 0]
-        if column.unit in ("degF", "F"):
+        scale = (column.unit or column.name).rstrip(")")[-1] if role == "temperature" else ""
+        if scale == "F":
             return (values - 32) / 1.8
-        return values - 273.15 if column.unit == "K" else values
+        return values - 273.15 if scale == "K" else values
 
 
 class _Damage:

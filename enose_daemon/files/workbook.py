@@ -38,7 +38,7 @@ class SheetText:
 def _choose(book: CalamineWorkbook, wanted: str | None, path: Path) -> CalamineSheet:
     """The sheet of that name, or the only one that holds a table."""
     names = [name for name in book.sheet_names if name.casefold() == (wanted or "").casefold()]
-    sheets = [book.get_sheet_by_name(name) for name in names or book.sheet_names]
+    sheets = [book.get_sheet_by_name(n, load_merged_cells=False) for n in names or book.sheet_names]
     tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1] or sheets
     if len(tables) != 1:
         raise InputError(f"{path}: choose one of {', '.join(book.sheet_names)} with --sheet")
