@@ -65,10 +65,11 @@ class Estimator:
         return np.tile(response, (engine.frames, 1))
 
     def _ceiling(self, present: Bools) -> float:
-        """The strongest example of these analytes; for a new mixture, the sum of each one's."""
+        """The strongest example of the same kind. Mixtures are rare: any with one of the gases."""
         key = present.tobytes()
         if key not in self._ceilings:
-            same = self._strengths[(self._held == present).all(axis=1)]
-            each = (self._strengths[:, None] * self._held[:, present]).max(axis=0)
-            self._ceilings[key] = float(same.max() if len(same) else each.sum()) or np.inf
+            alike = (self._held == present).all(axis=1)
+            if present.sum() > 1 or not alike.any():
+                alike = self._held[:, present].any(axis=1)
+            self._ceilings[key] = float(self._strengths[alike].max(initial=0)) or np.inf
         return self._ceilings[key]
