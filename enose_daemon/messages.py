@@ -28,7 +28,10 @@ def decode(frames: Sequence[bytes]) -> Message:
     """The inverse of `encode`. Anything else raises ValueError."""
     if len(frames) != 2:
         raise ValueError(f"a message has two frames, not {len(frames)}")
-    return {"topic": frames[0].decode(), **decode_map(frames[1])}
+    message = {"topic": frames[0].decode(), **decode_map(frames[1])}
+    if not {"instrument", "time"} <= message.keys():
+        raise ValueError("the message is not from an enose daemon")
+    return message
 
 
 def encode_map(fields: Mapping[str, Any]) -> bytes:

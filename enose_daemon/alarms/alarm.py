@@ -22,6 +22,10 @@ class Alarm(BaseModel):
     unit: str | None = None
     above: float | None = None
     window: float | None = None
+    # An unknown gas's alarm keeps these from its last result.
+    nearest: str | None = None
+    source: str | None = None
+    times_seen: int | None = None
 
     present: bool = True
     acknowledged: bool = False

@@ -45,7 +45,7 @@ class Board(BaseModel):
         for alarm in self._named(name):
             if seconds:
                 alarm.shelved_for = seconds
-                self.announced.pop(alarm.id)  # a new term is news, though the state is the same
+                self.announced.pop(alarm.id, None)  # a new term is news, even in the same state
             elif alarm.state == "shelved":
                 alarm.unshelve()
 

@@ -8,6 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from enose_daemon.alarms.duration import parse_duration
+from enose_daemon.cli.output import Flag
 from enose_daemon.client import Address
 from enose_daemon.messages import DEFAULT_CONTROL, DEFAULT_PUBLISH, Message
 from enose_daemon.service import endpoints
@@ -19,7 +20,7 @@ Target = Annotated[str, Parameter(help="The daemon's config file, or either of i
 KeyFile = Annotated[
     Path | None, Parameter(help="A key file from `enose keys`, for a daemon on another host.")
 ]
-JsonFlag = Annotated[bool, Parameter(name="--json", negative="", help="One JSON object a line.")]
+JsonFlag = Annotated[Flag, Parameter(name="--json", help="One JSON object a line.")]
 
 
 def address_of(target: str, key: Path | None) -> Address:

@@ -1,6 +1,7 @@
 """`enose watch`."""
 
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +9,7 @@ from typing import Annotated
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
+from enose_daemon.cli.output import Flag
 from enose_daemon.cli.target import JsonFlag, KeyFile, Target, address_of
 from enose_daemon.client import Subscription
 from enose_daemon.client.subscription import PATIENCE
@@ -24,7 +26,7 @@ def watch(
     *,
     as_json: JsonFlag = False,
     since: Annotated[int | None, Parameter(validator=Number(gte=0, lt=2**63))] = None,
-    everything: Annotated[bool, Parameter(name="--all", negative="")] = False,
+    everything: Annotated[Flag, Parameter(name="--all")] = False,
     command: Annotated[str | None, Parameter(name="--exec")] = None,
     bookmark: Path | None = None,
     patience: Annotated[float, Parameter(validator=Number(gte=2))] = PATIENCE,
@@ -47,7 +49,8 @@ def watch(
         Seconds without word from the daemon that count as silence.
     """
     address = address_of(config, key)
-    if sys.stdout.isatty() and since is None and not (as_json or everything or command or bookmark):
+    has_screen = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    if has_screen and since is None and command is None and not (as_json or everything or bookmark):
         from enose_daemon.views.terminal import show_live
 
         show_live(address)

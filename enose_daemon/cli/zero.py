@@ -2,7 +2,7 @@
 
 from enose_daemon.cli.target import KeyFile, Target, address_of
 from enose_daemon.client import request
-from enose_daemon.service.wording import printable
+from enose_daemon.service.wording import describe_result, printable
 
 
 def zero(config: Target, *, key: KeyFile = None) -> None:
@@ -10,5 +10,10 @@ def zero(config: Target, *, key: KeyFile = None) -> None:
 
     Any gas that is there will read as clean air from then on.
     """
-    reply = request(address_of(config, key), "zero")
-    print(f"{printable(reply['instrument'])} now takes this air as clean.")
+    address = address_of(config, key)
+    before = request(address, "status")
+    request(address, "zero")
+    print(printable(f"{before['instrument']} now takes this air as clean."))
+    if before["reading"]["status"] in ("identified", "unknown"):
+        read = describe_result(before["reading"])
+        print(printable(f"It was reading {read}. If that gas is real, zero again in clean air."))

@@ -60,8 +60,10 @@ def describe_result(result: Fields) -> str:
 
 def describe_alarm(alarm: Fields) -> str:
     text = alarm["text"]
-    if alarm.get("kind") == "unknown" and alarm.get("status") == "unknown":
-        text = describe_result(alarm)
+    if alarm.get("kind") == "unknown":
+        # An alert also carries the current result, whose reason may be another matter.
+        reason = alarm.get("reason") if alarm.get("status") == "unknown" else None
+        text = describe_unknown({**alarm, "reason": reason})
     if "value" in alarm:
         text += f", now {number(alarm['value'])} {alarm['unit']}"
     if alarm.get("peak") != alarm.get("value"):

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
 from typing import Any
 
-from enose_daemon.client import Address, request
+from enose_daemon.client import Address, Subscription, request
 from enose_daemon.types.errors import InputError
 from enose_daemon.views.live.instrument import SPANS, Instrument
 
@@ -30,6 +30,8 @@ _LARGEST_REQUEST = 4096
 class LiveServer(ThreadingHTTPServer):
     def __init__(self, addresses: Sequence[Address], port: int) -> None:
         self.instruments: list[Instrument] = []
+        for address in addresses:
+            Subscription(address).close()  # a bad key is refused here, and not in a thread
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:
