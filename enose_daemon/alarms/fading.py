@@ -11,7 +11,7 @@ _FALLEN_TO = 0.8  # of an analyte's peak
 
 class Fading(BaseModel):
     peaks: dict[str, float] = {}
-    falling: bool = False
+    fallen: bool = False
     excusing: bool = False
     excused: float = 0.0
 
@@ -19,13 +19,11 @@ class Fading(BaseModel):
         """Give it every reading. Whether this one is an `unknown` that may be such a tail."""
         self.excused += held if self.excusing else 0.0
         if result.status == "none":
-            self.peaks, self.falling, self.excused = {}, False, 0.0
-        elif result.status == "identified":
+            self.peaks, self.fallen, self.excused = {}, False, 0.0
+        elif result.analytes:
             now = {found.name: found.concentration or 0.0 for found in result.analytes}
-            self.falling = any(
-                now.get(name, 0.0) < _FALLEN_TO * peak for name, peak in self.peaks.items()
-            )
+            self.fallen |= any(now[name] < _FALLEN_TO * self.peaks.get(name, 0.0) for name in now)
             self.peaks |= {name: max(now[name], self.peaks.get(name, 0.0)) for name in now}
-        may_be_tail = result.status == "unknown" and self.falling and not is_off_scale(result)
+        may_be_tail = result.status == "unknown" and self.fallen and not is_off_scale(result)
         self.excusing = may_be_tail and self.excused < GRACE
         return self.excusing
