@@ -27,16 +27,16 @@ def analyze_recording(
     columns = model.columns_in(recording.channels, recording.unit, recording.path)
     for block in recording.blocks():
         own = block.select(columns)
-        yield from _solved(stream.push(own), solver)
+        yield from solved(stream.push(own), solver)
         if on_block:
             on_block(own, stream.baseline if isinstance(stream, ContinuousStream) else None)
-    yield from _solved(stream.finish(), solver)
+    yield from solved(stream.finish(), solver)
 
 
-def _solved(outputs: list[Output], solver: Solver) -> Iterator[tuple[Output, Result | None]]:
+def solved(outputs: list[Output], solver: Solver) -> Iterator[tuple[Output, Result | None]]:
     subjects = [o.subject if isinstance(o, Reading | EventEnd) else None for o in outputs]
     patterns = [subject for subject in subjects if isinstance(subject, Pattern)]
-    solved = iter(solver.solve(patterns) if patterns else ())
+    answers = iter(solver.solve(patterns) if patterns else ())
     for output, subject in zip(outputs, subjects, strict=True):
-        result = next(solved) if isinstance(subject, Pattern) else subject
+        result = next(answers) if isinstance(subject, Pattern) else subject
         yield output, output.stamp(result) if isinstance(output, EventEnd) and result else result

@@ -1,28 +1,17 @@
 """From raw samples to bins that are free of spikes and of the climate. No feedback."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from enose_daemon.stream.bins import CLIMATE_COLUMNS, Binner, climate_of, stages_of
+from enose_daemon.stream.ring import Bins
 from enose_daemon.stream.state import State
-from enose_daemon.types.data import Bools, Floats, Ints
+from enose_daemon.types.data import Bools, Floats
 from enose_daemon.types.stream import StreamSettings
 from enose_drivers.block import Block
 
 SPIKE_SIGMAS = 8.0
 # Sums of equal samples differ in their last bits.
 LEAST_MOVE = 1e-12
-
-
-@dataclass(frozen=True, slots=True)
-class Bins:
-    """Conditioned values in raw units. `moved` is where the converter gave a new value."""
-
-    times: Floats
-    values: Floats
-    moved: Bools
-    stages: Ints
 
 
 class Conditioner(State):
@@ -36,15 +25,17 @@ class Conditioner(State):
         binned = self.binner.push(block, settings.step)
         if not len(binned):
             return None
-        return Bins(binned.times, *self.condition(binned, settings), stages_of(binned))
+        return self.condition(binned, settings)
 
-    def condition(self, binned: Block, settings: StreamSettings) -> tuple[Floats, Bools]:
+    def condition(self, binned: Block, settings: StreamSettings) -> Bins:
         values, moved = self._despike(binned.values, settings)
+        climate = np.zeros((len(binned), CLIMATE_COLUMNS))
         if settings.climate.any():
-            values = _without(values, self._follow_climate(binned, settings), settings)
+            climate, response = self._follow_climate(binned, settings)
+            values = _without(values, response, settings)
         elif self.climate_response is not None:
             values = _without(values, self.climate_response, settings)
-        return values, moved
+        return Bins(binned.times, values, moved, climate, stages_of(binned))
 
     def to_raw(self, values: Floats, settings: StreamSettings) -> Floats:
         """What the device would read for `values`, in the present climate."""
@@ -66,7 +57,7 @@ class Conditioner(State):
         spikes = jumps[1:] > allowed
         return np.where(spikes, before, values) if spikes.any() else values, moved
 
-    def _follow_climate(self, binned: Block, settings: StreamSettings) -> Floats:
+    def _follow_climate(self, binned: Block, settings: StreamSettings) -> tuple[Floats, Floats]:
         climate = np.concatenate([self.climate[None], climate_of(binned)])
         rows = np.where(np.isfinite(climate), np.arange(len(climate))[:, None], 0)
         held = np.take_along_axis(climate, np.maximum.accumulate(rows), axis=0)
@@ -75,7 +66,7 @@ class Conditioner(State):
         if self.climate_response is not None:
             response += self.climate_response
         self.climate, self.climate_response = held[-1], response[-1]
-        return response
+        return held[1:], response
 
 
 def scale_of(level: Floats, settings: StreamSettings) -> Floats:

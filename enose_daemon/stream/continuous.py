@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 
 from enose_daemon.stream.baseline import Baseline
-from enose_daemon.stream.conditioning import Bins
 from enose_daemon.stream.detecting import DetectingWatch
 from enose_daemon.stream.outputs import Output
 from enose_daemon.stream.reference import baseline_error
 from enose_daemon.stream.restoring import restored
-from enose_daemon.stream.ring import WINDOW, mean_of
+from enose_daemon.stream.ring import WINDOW, Bins, mean_of
 from enose_daemon.stream.tracking import TrackingWatch
 from enose_daemon.stream.watch import WARM_UP
 from enose_daemon.types.data import Bools, Floats
@@ -109,12 +108,12 @@ class ContinuousStream:
                 self._bridge_gap(before, float(spacing[first]))
             if switches[first]:
                 self._switch(int(bins.stages[first]), float(bins.times[first]))
-            rows = slice(first, stop)
+            run = bins.rows(first, stop)
             if saved.stage == Stage.SAMPLE:
-                watch.take(bins.times[rows], bins.values[rows], bins.moved[rows])
+                watch.take(run)
             else:
-                watch.memory.ring.extend(bins.times[rows], bins.values[rows], bins.moved[rows])
-                watch.say(bins.times[rows], invalid(REASONS[Stage(saved.stage)]))
+                watch.memory.ring.extend(run)
+                watch.say(run.times, invalid(REASONS[Stage(saved.stage)]))
 
     def _bridge_gap(self, before: float, seconds: float) -> None:
         if seconds < 0:
@@ -141,5 +140,4 @@ class ContinuousStream:
         error = baseline_error(response, self._removed, self._watch.yardstick)
         if error is not None:
             memory.baseline.shift(error, self._settings)
-            memory.baseline = Baseline.at(memory.baseline.level)
-        memory.verified = True
+            memory.baseline, memory.verified = Baseline.at(memory.baseline.level), True

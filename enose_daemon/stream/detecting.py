@@ -10,13 +10,15 @@ from enose_daemon.stream.baseline import (
     drift_share,
     leak_test,
 )
+from enose_daemon.stream.bins import CLIMATE_COLUMNS
 from enose_daemon.stream.conditioning import scale_of
 from enose_daemon.stream.event import Event
+from enose_daemon.stream.health import noise_of
 from enose_daemon.stream.ring import HOP, KEPT, WINDOW, mean_of
 from enose_daemon.stream.settling import SETTLING_BINS, has_settled
 from enose_daemon.stream.view import View
 from enose_daemon.stream.watch import BLIND, Memory, Watch
-from enose_daemon.stream.yardstick import SIGNIFICANT, bounded
+from enose_daemon.stream.yardstick import SIGNIFICANT, Yardstick, bounded
 from enose_daemon.types.data import Bools, Floats
 from enose_daemon.types.result import CLEAN_AIR, invalid
 
@@ -26,6 +28,7 @@ WINDOW_MEANS = sum(np.eye(HOP, HOP + WINDOW - 1, k) for k in range(WINDOW)) / WI
 BASELINE_LAG = HOP // 2
 NOISE_EVERY_BINS = 16 * HOP
 WILD_SIGMAS = 30.0
+CLIMATE_ERROR = 0.3
 # In an event the baseline still follows most drift, so its error stops growing.
 LARGEST_DRIFT_SHARE = 4.0
 UNVERIFIED_AFTER_SECONDS = 86_400.0
@@ -35,6 +38,7 @@ class DetectingMemory(Memory):
     event: Event | None = None
     next_reading: int = 0  # as a bin's number
     clean_from: int = 0  # the number of the last bin before this stretch of clean air
+    clean_climate: Floats = np.full(CLIMATE_COLUMNS, np.nan)
 
 
 class DetectingWatch(Watch[DetectingMemory]):
@@ -105,13 +109,12 @@ class DetectingWatch(Watch[DetectingMemory]):
         return count
 
     def _begin(self, count: int, level: Floats) -> None:
-        memory, rows = self.memory, self.memory.ring.upto(count, SETTLING_BINS)
+        memory = self.memory
         known = np.isfinite(level) & (scale_of(level, self.settings) > 0)
         memory.baseline = Baseline.at(np.where(known, level, np.nan))
         memory.clean_at = self._clock(count)
         self.outputs += memory.health.set(~known, "dead", memory.ring.time_of(count))
-        responses = self.responses(count, SETTLING_BINS)
-        memory.health.learn_noise(responses, memory.ring.moved[rows], self.settings)
+        self._learn_noise(count, SETTLING_BINS)
 
     def _resume(self, count: int, level: Floats) -> None:
         """Decide whether what changed while the stream could not see was drift or gas."""
@@ -122,7 +125,8 @@ class DetectingWatch(Watch[DetectingMemory]):
         surprise = min(
             self.drift.surprise(change / np.sqrt(share)), self.yardstick.surprise(change)
         )
-        if (leak[0] or surprise > 1) and self.yardstick.strays(change, SIGNIFICANT) is None:
+        gas = (leak[0] or surprise > 1) and self._beyond_climate(change, count)
+        if gas and self.yardstick.strays(change, SIGNIFICANT) is None:
             self._open_event(count, sudden=False)
         else:
             self._absorb(level)
@@ -138,7 +142,10 @@ class DetectingWatch(Watch[DetectingMemory]):
         alarming = np.greater(yardstick.surprise(means), 1)
         first = int(alarming.argmax()) if alarming.any() else new
         strays = yardstick.strays(means[first], SIGNIFICANT) if first < new else None
-        quiet = first + (strays is not None)
+        real = (
+            first < new and strays is None and self._beyond_climate(means[first], done + first + 1)
+        )
+        quiet = first + (not real)
         times, seen = ring.times[-new:][:quiet], responses[-new:][:quiet]
         if finite is responses or not np.isnan(seen[:, yardstick.usable]).any():
             self.say(times, BLIND if yardstick.is_blind else CLEAN_AIR)
@@ -148,12 +155,26 @@ class DetectingWatch(Watch[DetectingMemory]):
         if first == new:
             return ring.count
         count = done + first + 1
-        if strays is None:
+        if real:
             self._open_event(count, sudden=True)
-        else:
+        elif strays is not None:
             self.screen(responses[: first + WINDOW], count)
             self._mask_wild(means[first], count)
         return count
+
+    def _climate_doubt(self, count: int) -> Floats:
+        """The correction that the climate has needed since the baseline was in clean air."""
+        ring = self.memory.ring
+        change = ring.climate[count - ring.count - 1] - self.memory.clean_climate
+        return np.nan_to_num(change) @ self.settings.climate
+
+    def _beyond_climate(self, response: Floats, count: int) -> bool:
+        """Films and the climate's sensors lag differently, and the correction is not exact."""
+        doubt, plain = self._climate_doubt(count), self.yardstick
+        typical = plain.sigma * np.sqrt(np.mean((doubt / plain.sigma) ** 2))
+        own = CLIMATE_ERROR**2 * (doubt**2 + typical**2)
+        covariance = plain.covariance + np.outer(doubt, doubt) + np.diag(own)
+        return bool(Yardstick(covariance, plain.usable, plain.gases).surprise(response) > 1)
 
     def _open_event(self, count: int, sudden: bool) -> None:
         memory, now = self.memory, self.memory.ring.time_of(count)
@@ -176,7 +197,8 @@ class DetectingWatch(Watch[DetectingMemory]):
         event.bins += count - done
         memory.next_reading = count + event.bins_to_next_reading()
         view, now = self._view(count), memory.ring.time_of(count)
-        if self._mask_wild(view.change(WINDOW), count):
+        whole = not np.isnan(view.responses[-2 * WINDOW :, memory.health.usable]).any()
+        if whole and self._mask_wild(view.change(WINDOW), count):
             view = self._view(count)
         if not view.off_scale and view.yardstick.blind(~np.isnan(view.responses[-1])):
             self.say(view.times[-1:], BLIND)
@@ -198,9 +220,12 @@ class DetectingWatch(Watch[DetectingMemory]):
         share = min(
             (self._clock(count) - memory.clean_at) / settings.drift_seconds, LARGEST_DRIFT_SHARE
         )
-        error = np.sqrt(settings.wander.diagonal() + share * settings.drift.diagonal())
+        variance = settings.wander.diagonal() + share * settings.drift.diagonal()
+        error = np.sqrt(variance + (CLIMATE_ERROR * self._climate_doubt(count)) ** 2)
         times = memory.ring.times[memory.ring.upto(count, HOP)]
-        return View(times, responses, memory.health.noise, error, self.yardstick, bool(off_scale.any()))
+        return View(
+            times, responses, memory.health.noise, error, self.yardstick, bool(off_scale.any())
+        )
 
     def _mask_wild(self, change: Floats, count: int) -> bool:
         wild = self.yardstick.strays(change, WILD_SIGMAS)
@@ -224,12 +249,18 @@ class DetectingWatch(Watch[DetectingMemory]):
         length = min(count - BASELINE_LAG - memory.clean_from, HOP)
         if length < 2 * WINDOW or self.yardstick.is_blind:
             return
-        self._absorb(mean_of(ring.values[ring.upto(count - BASELINE_LAG, length)]))
-        memory.clean_at = self._clock(count)
+        rows = ring.upto(count - BASELINE_LAG, length)
+        self._absorb(mean_of(ring.values[rows]))
+        memory.clean_at, memory.clean_climate = self._clock(count), ring.climate[rows.start]
         if count % NOISE_EVERY_BINS == KEPT and count - memory.clean_from >= HOP:
-            length = min(count - memory.clean_from, KEPT)
-            moved = ring.moved[-length:]
-            memory.health.learn_noise(self.responses(count, length), moved, self.settings)
+            self._learn_noise(count, min(count - memory.clean_from, KEPT))
+
+    def _learn_noise(self, count: int, length: int) -> None:
+        health, ring = self.memory.health, self.memory.ring
+        seen = noise_of(self.responses(count, length))
+        if self.settings.measured:
+            self.outputs += health.mask_noisy(seen, ring.time_of(count))
+        health.learn_noise(seen, ring.moved[ring.upto(count, length)], self.settings)
 
     def _absorb(self, level: Floats) -> None:
         baseline = self._baseline

@@ -91,13 +91,12 @@ class Event(State):
     def _follow_rise(self, view: View, newest: Floats, time_constants: Floats) -> None:
         assert self.onset is not None
         direction = view.yardstick.whiten(newest)
+        direction /= np.linalg.norm(direction).clip(1e-300)
         strength = view.yardstick.whiten(view.responses[-HOP:]) @ direction
         if self.bins <= ONSET_FIT_BINS:
             energy = bounded(newest / view.yardstick.sigma) ** 2 + 1e-300
             typical = float(np.average(time_constants, weights=energy))
             self.onset = onset_of(view.times[-HOP:], strength, typical, self.detected_at)
-        falling = self.bins >= WINDOW and (
-            strength[-4:].mean() - strength[-8:-4].mean() < -5 * np.linalg.norm(direction)
-        )
+        falling = self.bins >= WINDOW and (strength[-4:].mean() - strength[-8:-4].mean() < -5)
         if falling or view.times[-1] - self.onset > RISE_TIME_CONSTANTS * np.median(time_constants):
             self.onset = None

@@ -14,6 +14,7 @@ OPEN_FACTOR = 100.0
 LIVELY_SHARE = 0.85
 RAIL_SIGMAS = 20.0
 NOISE_MEMORY = 0.7
+WILD_FACTOR = 20.0
 CALM_SIGMAS = 3.0
 # The median absolute difference of two normal values, in standard deviations.
 MEDIAN_STEP = 0.954
@@ -48,9 +49,14 @@ class Health(State):
     def having(self, fault: str) -> Bools:
         return np.array([own == fault for own in self.faults])
 
-    def learn_noise(self, responses: Floats, moved: Bools, settings: StreamSettings) -> None:
+    def mask_noisy(self, seen: Floats, time: float) -> Changes:
+        """Mask the channels whose noise has grown far more than the others'."""
+        growth = np.nan_to_num(seen / self.noise)
+        return self.set(growth > WILD_FACTOR * max(np.median(growth), 1), "wild", time)
+
+    def learn_noise(self, seen: Floats, moved: Bools, settings: StreamSettings) -> None:
         """Follow the noise through a stretch of clean air."""
-        seen = np.maximum(noise_of(responses), settings.least_noise)
+        seen = np.maximum(seen, settings.least_noise)
         blended = np.sqrt(NOISE_MEMORY * self.noise**2 + (1 - NOISE_MEMORY) * seen**2)
         # A short stretch gives a rough figure, so only a large rise is believed at once.
         blended = np.where(seen > 2 * self.noise, seen, blended)

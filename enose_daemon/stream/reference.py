@@ -12,11 +12,12 @@ WORST_MISFIT = 0.6
 def baseline_error(response: Floats, removed: Bools, yardstick: Yardstick) -> Floats | None:
     """The part of the response in filtered air that is the baseline's own error.
 
-    That is only what looks like a gas that the filter removes. The rest may have come through.
+    That is only what looks like a gas that the filter removes. Anything else may have come
+    through it, and gives None.
     """
     white = yardstick.whiten(response)
     if not yardstick.either_way(response):
-        return None
+        return np.zeros_like(response)
     # Fingerprints are alike, so one at a time: a joint fit would spread a gas over its neighbours.
     gas = int(np.abs(white @ yardstick.directions).argmax())
     along = white @ yardstick.directions[:, gas]

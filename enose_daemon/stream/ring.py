@@ -1,9 +1,12 @@
 """The newest bins, and the stream's own clock."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from enose_daemon.stream.bins import CLIMATE_COLUMNS
 from enose_daemon.stream.state import State
-from enose_daemon.types.data import Bools, Floats
+from enose_daemon.types.data import Bools, Floats, Ints
 
 # In bins. Feedback changes only between hops, so work within one is vectorised.
 HOP = 64
@@ -15,27 +18,43 @@ LEAST_GAP_SECONDS = 5.0
 LONGEST_PERIOD = 300.0
 
 
+class Bins(NamedTuple):
+    """Conditioned values in raw units. `moved` is where the converter gave a new value."""
+
+    times: Floats
+    values: Floats
+    moved: Bools
+    climate: Floats
+    stages: Ints
+
+    def rows(self, first: int, stop: int) -> "Bins":
+        return Bins(*[column[first:stop] for column in self])  # type: ignore[arg-type]
+
+
 class Ring(State):
     """The bins since the last gap or valve, as far back as anything looks."""
 
     times: Floats
     values: Floats
     moved: Bools
+    climate: Floats
     count: int = 0
 
     @classmethod
     def empty(cls, channels: int) -> "Ring":
-        none = np.empty((0, channels))
-        return cls(times=np.empty(0), values=none, moved=none.astype(np.bool_))
+        none, climate = np.empty((0, channels)), np.empty((0, CLIMATE_COLUMNS))
+        return cls(times=np.empty(0), values=none, moved=none.astype(np.bool_), climate=climate)
 
-    def extend(self, times: Floats, values: Floats, moved: Bools) -> None:
-        self.times = np.concatenate([self.times[-KEPT:], times])
-        self.values = np.concatenate([self.values[-KEPT:], values])
-        self.moved = np.concatenate([self.moved[-KEPT:], moved])
-        self.count += len(times)
+    def extend(self, bins: Bins) -> None:
+        self.times = np.concatenate([self.times[-KEPT:], bins.times])
+        self.values = np.concatenate([self.values[-KEPT:], bins.values])
+        self.moved = np.concatenate([self.moved[-KEPT:], bins.moved])
+        self.climate = np.concatenate([self.climate[-KEPT:], bins.climate])
+        self.count += len(bins.times)
 
     def trim(self) -> None:
-        self.extend(self.times[:0], self.values[:0], self.moved[:0])
+        self.times, self.values = self.times[-KEPT:], self.values[-KEPT:]
+        self.moved, self.climate = self.moved[-KEPT:], self.climate[-KEPT:]
 
     def upto(self, count: int, length: int) -> slice:
         """The rows of at most `length` bins that end with bin number `count`."""

@@ -16,7 +16,6 @@ GAS_FROM, GAS_UNTIL = 1.0, -1.0  # log-odds
 AGREEING_BINS = 8
 # A change over the history of less than this share of the calibrated responses counts as rest.
 RESTING_SHARE = 0.05
-WILD_FACTOR = 20.0
 
 
 class Episode(State):
@@ -61,9 +60,8 @@ class TrackingWatch(Watch[TrackingMemory]):
         now = ring.time_of(ring.count)
         self.outputs += health.set(self.review_channels(), None, now)
         # Second differences, since the channels are always on the move.
-        jitter = noise_of(np.diff(self.responses(ring.count, HOP), axis=0)) / health.noise
-        usual = np.median(np.nan_to_num(jitter))
-        self.outputs += health.set(jitter > WILD_FACTOR * max(usual, 1), "wild", now)
+        seen = noise_of(np.diff(self.responses(ring.count, HOP), axis=0))
+        self.outputs += health.mask_noisy(seen, now)
 
     def end_event(self, time: float) -> None:
         if (event := self.memory.event) is not None:

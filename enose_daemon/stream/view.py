@@ -14,6 +14,8 @@ from enose_daemon.types.pattern import Pattern
 LEAD_ERROR = 0.35
 # Mean square, in standard deviations, up to which a falling response has kept its shape.
 SAME_SHAPE = 2.5
+# A change is fresh while the oldest window shows less than this share of it.
+FRESH = 0.05
 # A prediction below this share of what is measured cannot be told from none.
 GONE = 0.25
 
@@ -65,24 +67,22 @@ class View:
         goal = measured + lead
         noise = self.noise * np.sqrt(2 * gain * (1 + gain) / WINDOW)
         error = np.hypot(LEAD_ERROR * lead, noise)
-        if before is not None:
-            # Just after the air has changed, two predictions in a row disagree.
-            doubt = np.hypot(error, goal - earlier - gain * (earlier - earliest))
-            share = self._share_left(before, measured, goal, np.hypot(doubt, self.yardstick.sigma))
-            if share is not None:
-                return self._pattern(share * before + 0 * measured, WINDOW), measured
-        return self._pattern(goal, WINDOW, error), measured
-
-    def _share_left(
-        self, before: Floats, measured: Floats, goal: Floats, doubt: Floats
-    ) -> float | None:
-        """If the same gases are thinning out, the share of them that will be left."""
-        was, now, then = self.yardstick.whiten(np.array([before + 0 * measured, measured, goal]))
+        if before is None:
+            return self._pattern(goal, WINDOW, error), measured
+        before = np.where(np.isnan(measured), np.nan, before)
+        was, first, now, then = self.yardstick.whiten(np.array([before, earliest, measured, goal]))
         present, left = now @ was / (was @ was), then @ was / (was @ was)
-        misfit = bounded((goal - max(left, 0) * before) / doubt)
-        if not (left < present and 0 < present < 1) or (misfit**2).mean() > SAME_SHAPE:
-            return None
-        return float(left) if left > GONE * present else 0.0
+        # For two windows after the air has changed, the prediction is not to be trusted.
+        fresh = abs((first - was) @ (now - was)) < FRESH * ((now - was) @ (now - was))
+        if not (left < present and 0 < present < 1):
+            doubt = np.fmin(np.abs(goal - before), np.abs(goal) / 2) * fresh
+            return self._pattern(goal, WINDOW, np.hypot(error, doubt)), measured
+        misfit = bounded((goal - max(left, 0) * before) / np.hypot(error, self.yardstick.sigma))
+        if fresh:
+            return self._pattern(before, WINDOW), measured
+        if (misfit**2).mean() < SAME_SHAPE:
+            return self._pattern(before * left * (left > GONE * present), WINDOW), measured
+        return self._pattern(goal, WINDOW, error), measured
 
     def _seconds(self, length: int) -> float:
         return float((self.times[-1] - self.times[0]) / (len(self.times) - 1) * length)

@@ -8,7 +8,7 @@ import numpy as np
 from enose_daemon.stream.baseline import Baseline
 from enose_daemon.stream.health import OPEN_FACTOR, Health, reach_of
 from enose_daemon.stream.outputs import Output, Reading
-from enose_daemon.stream.ring import HOP, WINDOW, Ring
+from enose_daemon.stream.ring import HOP, WINDOW, Bins, Ring
 from enose_daemon.stream.state import State
 from enose_daemon.stream.yardstick import Yardstick
 from enose_daemon.types.data import Bools, Floats
@@ -67,17 +67,17 @@ class Watch(ABC, Generic[MemoryT]):
     def end_event(self, time: float) -> None:
         """Close the open event, if there is one."""
 
-    def take(self, times: Floats, values: Floats, moved: Bools) -> None:
+    def take(self, bins: Bins) -> None:
         ring, first = self.memory.ring, 0
-        while first < len(times):
+        while first < len(bins.times):
             done = ring.count
-            rows = slice(first, first + HOP - done % HOP)
-            ring.extend(times[rows], values[rows], moved[rows])
+            stop = first + HOP - done % HOP
+            ring.extend(bins.rows(first, stop))
             while done < ring.count:
                 done = self.advance(done)
             if done % HOP == 0 and self.memory.waiting is None:
                 self.end_hop()
-            first = rows.stop
+            first = stop
 
     def interrupt(self, reason: str | None) -> None:
         """The next bins do not follow on from the last."""

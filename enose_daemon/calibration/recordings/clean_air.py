@@ -13,6 +13,7 @@ from enose_daemon.types.data import Floats
 DRIFT_SECONDS = 7200.0
 RESTED_TIME_CONSTANTS = 10.0
 LEAST_PAIRS = 4
+CLIMATE_SECONDS, CLIMATE_FOLDS, CLIMATE_PRICE = 300.0, 4, 1.1
 FACTORS = 3
 # Other days are not the bench's days.
 SAFETY = 1.5
@@ -65,19 +66,27 @@ def levels_of(rests: Sequence[Stretch], scale: Floats) -> Levels:
 
 
 def climate_response(levels: Sequence[Levels], noise: Floats) -> Floats:
-    """Each channel's response to temperature and to humidity, where those explain its changes."""
-    changes = _joined([own.changes(seconds) for own in levels for seconds in (0.1, 900, 3600)])
-    climate, responses = np.nan_to_num(changes.climate), _tamed(changes.responses / noise)
-    none = np.zeros((CLIMATE_COLUMNS, len(noise)))
-    if len(climate) < 3 * LEAST_PAIRS or not climate.any():
-        return none
+    """Each channel's response to temperature and to humidity, where those explain its changes.
+
+    Slow drift mimics a slow climate, so each must earn its place on data that it was not fitted to.
+    """
+    changes = _joined([own.changes(CLIMATE_SECONDS) for own in levels])
     weights = 1 / np.sqrt(changes.times)[:, None]
-    climate, responses = climate * weights, responses * weights
-    gram = climate.T @ climate
-    slopes = np.linalg.pinv(gram + 1e-3 * np.diag(gram.diagonal())) @ climate.T @ responses
-    left = ((responses - climate @ slopes) ** 2).sum() / (responses**2).sum()
-    by_chance = 10 * CLIMATE_COLUMNS / len(climate)
-    return slopes * noise if left < 1 - min(max(by_chance, 0.05), 0.7) else none
+    climate = np.nan_to_num(changes.climate) * weights
+    responses = _tamed(changes.responses / noise) * weights
+    if len(climate) < 2 * LEAST_PAIRS or not climate.any():
+        return np.zeros((CLIMATE_COLUMNS, len(noise)))
+    folds = np.arange(len(climate)) * CLIMATE_FOLDS // len(climate)
+
+    def held_out_error(used: Floats) -> float:
+        error = 0.0
+        for held in (folds == fold for fold in range(CLIMATE_FOLDS)):
+            slopes = np.linalg.pinv(climate[~held] * used) @ responses[~held]
+            error += ((responses[held] - climate[held] @ slopes) ** 2).sum()
+        return error * CLIMATE_PRICE ** used.sum()
+
+    used = min(np.array([[0.0, 0], [1, 0], [0, 1], [1, 1]]), key=held_out_error)
+    return np.linalg.pinv(climate * used) @ responses * noise
 
 
 def drift_of(levels: Sequence[Levels], noise: Floats) -> tuple[Floats, float] | None:

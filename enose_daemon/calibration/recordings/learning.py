@@ -171,7 +171,7 @@ def _rests(runs: Sequence[Sequence[Stretch]], seconds: float) -> list[list[Stret
 
 
 def _conditioned(trace: Trace, settings: StreamSettings) -> Trace:
-    values, _ = Conditioner().condition(trace.bins, settings)
+    values = Conditioner().condition(trace.bins, settings).values
     return replace(trace, bins=replace(trace.bins, values=values))
 
 

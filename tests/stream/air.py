@@ -1,0 +1,101 @@
+"""Calibrated models of a simulated array, and what a stream makes of its recordings."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from enose_daemon.analysis.events import analyze_recording
+from enose_daemon.calibration.choice import choose_engine
+from enose_daemon.calibration.recordings.learning import learn_from_recordings
+from enose_daemon.files.recording import ArrayRecording
+from enose_daemon.stream.outputs import ChannelChange, EventEnd, Reading
+from enose_daemon.types.exposure import Exposure
+from enose_daemon.types.model import Model
+from enose_drivers.block import Block
+from enose_sim import FilmArray
+from enose_sim.scenarios import bench_plan, in_turn, ladder, named
+
+HOUR = 3600.0
+ARRAY = FilmArray(16, 3, noise=5e-5, scatter=0.05)
+
+
+def block_of(releases, seconds, array=ARRAY, step=3.0, seed=1, climate=False):
+    samples = array.recording(releases, seconds, step, seed)
+    if climate:
+        return Block(samples.times, samples.values, None, samples.temperature, samples.humidity)
+    return Block(samples.times, samples.values)
+
+
+def log_of(releases):
+    return [
+        Exposure(name, release.start, release.end, ppm, "ppm")
+        for release in releases
+        for name, ppm in release.amounts.items()
+    ]
+
+
+def model_from(block, releases):
+    bench = ArrayRecording(ARRAY.channels[: block.values.shape[1]], block)
+    examples, settings = learn_from_recordings([bench], log_of(releases))
+    engine, analytes, _ = choose_engine(examples, "forward" if examples.kind == "steady" else None)
+    return Model(channels=bench.channels, analytes=analytes, engine=engine, stream=settings)
+
+
+@cache
+def calibrated(array=ARRAY, climate=False):
+    plan = bench_plan(array.gases, repeats=4)
+    return model_from(block_of(plan, plan[-1].end + 600, array, seed=0, climate=climate), plan)
+
+
+def hurried_plan(repeats, seed):
+    """One gas straight after another, with now and then a short rest."""
+    amounts = named(ARRAY.gases, ladder(ARRAY.gases, 3, repeats, seed))
+    return [each for turn, each in enumerate(in_turn(amounts, 300, 100, 0)) if turn % 4 != 3]
+
+
+@cache
+def tracking_model():
+    plan = hurried_plan(6, seed=0)
+    return model_from(block_of(plan, plan[-1].end + 300, step=1.0, seed=0), plan)
+
+
+def changed(block, since, until, channels, value):
+    values = block.values.copy()
+    rows = np.flatnonzero((block.times >= since) & (block.times < until))
+    values[np.ix_(rows, channels)] = value(values[np.ix_(rows, channels)])
+    return replace(block, values=values)
+
+
+@dataclass
+class Seen:
+    pairs: list
+
+    @property
+    def events(self):
+        return [r for o, r in self.pairs if isinstance(o, EventEnd) and r.status != "none"]
+
+    @property
+    def changes(self):
+        return [(o.channel, o.fault) for o, _ in self.pairs if isinstance(o, ChannelChange)]
+
+    def during(self, since, until):
+        """The readings that are in force at some time in the span."""
+        readings = [(o.time, r) for o, r in self.pairs if isinstance(o, Reading)]
+        before = [r for time, r in readings if time <= since][-1:]
+        return before + [r for time, r in readings if since < time < until]
+
+    def statuses(self, since, until):
+        return {result.status for result in self.during(since, until)}
+
+    def amounts(self, name, since, until):
+        return np.array([amounts_in(result).get(name, 0) for result in self.during(since, until)])
+
+
+def amounts_in(result):
+    return {finding.name: finding.concentration for finding in result.analytes}
+
+
+def watch(block, model=None):
+    model = model or calibrated()
+    return Seen(list(analyze_recording(ArrayRecording(model.channels, block), model)))

@@ -1,0 +1,89 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from enose_daemon.calibration.recordings.learning import settings_from_table
+from enose_daemon.types.examples import Examples
+from enose_sim import FilmArray, Release
+from enose_sim.scenarios import ladder
+from tests.stream.air import ARRAY, HOUR, amounts_in, block_of, calibrated, watch
+
+
+def test_releases_are_found_named_and_measured():
+    truth = [{"ammonia": 40}, {"toluene": 20}, {"ammonia": 30, "ethanol": 150}]
+    releases = [Release(1000 * n + 600, 1000 * n + 900, gas) for n, gas in enumerate(truth)]
+    seen = watch(block_of(releases, 3600))
+    assert [amounts_in(event) for event in seen.events] == [
+        pytest.approx(gas, rel=0.25) for gas in truth
+    ]
+    for event, release in zip(seen.events, releases, strict=True):
+        assert event.start == pytest.approx(release.start, abs=6)
+        assert event.start <= event.detected_at < release.start + 15
+        assert release.end < event.end < release.end + 500
+    assert "unknown" not in seen.statuses(0, 3600)
+
+
+def test_a_reading_is_right_long_before_the_sensors_settle():
+    seen = watch(block_of([Release(600, 900, {"ammonia": 40})], 1200))
+    assert seen.amounts("ammonia", 615, 900) == pytest.approx(40, rel=0.3)
+
+
+@pytest.mark.parametrize("start", [600, 600.5, 601.5, 602.5])
+@pytest.mark.parametrize("step", [0.5, 3])
+def test_no_early_reading_overshoots(start, step):
+    seen = watch(block_of([Release(start, 900, {"ammonia": 40})], 1000, step=step))
+    assert 30 < seen.amounts("ammonia", 590, 1000).max() < 50
+
+
+def test_a_second_gas_is_read_on_top_of_the_first_and_after_it():
+    releases = [Release(600, 2000, {"ammonia": 40}), Release(1200, 3000, {"toluene": 30})]
+    seen = watch(block_of(releases, 3600))
+    assert seen.amounts("ammonia", 1300, 2000) == pytest.approx(40, rel=0.35)
+    assert seen.amounts("toluene", 1300, 3000) == pytest.approx(30, rel=0.35)
+    assert "none" not in seen.statuses(620, 3000)
+    assert not seen.amounts("ammonia", 2200, 3600).any()
+
+
+def test_six_days_of_drift_raise_no_event():
+    seen = watch(block_of([], 6 * 24 * HOUR))
+    assert seen.statuses(600, np.inf) == {"none"}
+    assert not seen.events
+    assert not seen.changes
+
+
+@pytest.mark.parametrize("ramp", [0, HOUR, 8 * HOUR])
+def test_a_leak_never_becomes_the_baseline(ramp):
+    seen = watch(block_of([Release(2 * HOUR, 14 * HOUR, {"ammonia": 60}, ramp)], 16 * HOUR))
+    assert seen.amounts("ammonia", 2 * HOUR + ramp + 60, 14 * HOUR) == pytest.approx(60, rel=0.3)
+    assert seen.statuses(600, 2 * HOUR) == seen.statuses(14.5 * HOUR, np.inf) == {"none"}
+
+
+def test_warm_up_gives_no_reading_until_the_array_settles():
+    block = block_of([], HOUR)
+    cold = 0.02 * np.exp(-block.times / 60)[:, None] * np.linspace(0.5, 1.5, 16)
+    seen = watch(replace(block, values=block.values * (1 + cold)))
+    assert {result.reason for result in seen.during(0, 300)} == {"warm-up"}
+    assert seen.statuses(900, HOUR) == {"none"}
+    assert not seen.events
+
+
+def test_humidity_is_no_gas():
+    array = FilmArray(16, 3, noise=5e-5, scatter=0.05, humidity=10)
+    model = calibrated(array, climate=True)
+    block = block_of([], HOUR, array, climate=True)
+    shower = 15 * np.clip((block.times - 1200) / 60, 0, 1)
+    swollen = block.values + array.resistance * shower[:, None] * array._climate[1]
+    humid = replace(block, values=swollen, humidity=block.humidity + shower)
+    assert not watch(humid, model).events
+    assert watch(replace(humid, humidity=block.humidity), model).events
+
+
+def test_a_model_from_a_table_reads_a_recording():
+    model, amounts = calibrated(), ladder(ARRAY.gases)
+    table = Examples(
+        model.channels, model.analytes, ARRAY.patterns(amounts), amounts, amounts[:, 0]
+    )
+    model = model.model_copy(update={"stream": settings_from_table(table, "dR/R0")})
+    seen = watch(block_of([Release(5 * HOUR, 5.2 * HOUR, {"ethanol": 100})], 24 * HOUR), model)
+    assert [amounts_in(event) for event in seen.events] == [pytest.approx({"ethanol": 100}, 0.25)]

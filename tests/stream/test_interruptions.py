@@ -1,0 +1,106 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from enose_daemon.analysis.events import solved
+from enose_daemon.files.blocks import join_blocks
+from enose_daemon.inference.solver import Solver
+from enose_daemon.stream.opening import open_stream
+from enose_daemon.types.errors import InputError
+from enose_drivers.block import Stage
+from enose_sim import Release
+from enose_sim.scenarios import bench_plan
+from tests.stream.air import ARRAY, HOUR, Seen, block_of, calibrated, model_from, watch
+
+LEAK = Release(600, 4000, {"ammonia": 40})
+
+
+def through(stream, block, model=None):
+    model = model or calibrated()
+    return Seen(list(solved(stream.push(block), Solver(model.analytes, model.engine))))
+
+
+def filtered(releases, seconds, since, until):
+    block = block_of(releases, seconds)
+    stages = np.where((block.times >= since) & (block.times < until), Stage.REFERENCE, Stage.SAMPLE)
+    return replace(block, stages=stages.astype(np.uint8))
+
+
+@pytest.mark.parametrize("seconds", [30, 2 * HOUR])
+def test_a_gap_is_no_reading_and_gas_that_came_in_it_is_found(seconds):
+    block = block_of([Release(910, 3 * HOUR, {"ammonia": 40})], 3 * HOUR)
+    seen = watch(join_blocks([block[:300], block[300 + round(seconds / 3) :]]))
+    assert seen.statuses(901, 899 + seconds) == {"invalid"}
+    assert "none" not in seen.statuses(903 + seconds, 3 * HOUR)
+    assert seen.amounts("ammonia", 1200 + seconds, 3 * HOUR) == pytest.approx(40, rel=0.25)
+
+
+def test_drift_in_a_long_gap_is_no_gas():
+    block = block_of([], 50 * HOUR)
+    seen = watch(join_blocks([block[:1200], block[-1200:]]))
+    assert not seen.events
+    assert seen.statuses(49.2 * HOUR, np.inf) == {"none"}
+
+
+def test_a_clock_that_restarts_keeps_the_event():
+    block = block_of([LEAK], 5000)
+    seen = watch(replace(block, times=block.times % 2400))
+    assert len(seen.events) == 1
+
+
+def test_a_valve_neither_raises_an_event_nor_ends_one():
+    around = [replace(LEAK, end=1500), replace(LEAK, start=2400)]
+    seen = watch(filtered(around, 5000, 1500, 2400))
+    assert {result.reason for result in seen.during(1500, 2400)} == {"reference air"}
+    assert "none" not in seen.statuses(620, 4000)
+    assert len(seen.events) == 1
+
+
+@pytest.mark.parametrize(("removes", "found"), [(["ammonia"], 40), (["ethanol"], 0), (None, 0)])
+def test_reference_air_corrects_a_baseline_learned_in_gas_only_as_declared(removes, found):
+    gas = [Release(0, 1500, {"ammonia": 40}), Release(2400, 4000, {"ammonia": 40})]
+    stream = open_stream(calibrated(), filter_removes=removes)
+    seen = through(stream, filtered(gas, 4000, 1500, 2400)[100:])
+    assert seen.amounts("ammonia", 2900, 4000) == pytest.approx(found, rel=0.25)
+    assert stream.verified == bool(found)
+
+
+def test_what_passes_the_filter_is_still_read():
+    stream = open_stream(calibrated(), filter_removes=["ethanol", "toluene"])
+    seen = through(stream, filtered([LEAK], 4000, 1500, 2400))
+    assert seen.amounts("ammonia", 2700, 4000) == pytest.approx(40, rel=0.25)
+
+
+def test_zero_takes_the_air_as_clean_but_not_in_warm_up():
+    stream, block = open_stream(calibrated()), block_of([LEAK], 3000)
+    stream.push(block[:10])
+    with pytest.raises(InputError, match="warm-up"):
+        stream.zero()
+    stream.push(block[10:500])
+    assert not stream.verified
+    stream.zero()
+    seen = through(stream, block[500:])
+    assert stream.verified
+    assert len(seen.events) == 1
+    assert seen.statuses(1700, 3000) == {"none"}
+
+
+@pytest.mark.parametrize("channels", [16, 12])
+def test_a_leak_is_still_read_after_a_restart_with_a_new_model(channels):
+    stream, block = open_stream(calibrated()), block_of([LEAK], 4000)
+    stream.push(block[:500])
+    kept, plan = list(range(channels)), bench_plan(ARRAY.gases)
+    model = model_from(block_of(plan, plan[-1].end + 600).select(kept), plan)
+    seen = through(open_stream(model, stream.save()), block[540:].select(kept), model)
+    assert "none" not in seen.statuses(1500, 4000)
+    assert seen.amounts("ammonia", 1900, 4000) == pytest.approx(40, rel=0.25)
+
+
+def test_a_damaged_state_is_refused():
+    stream = open_stream(calibrated())
+    stream.push(block_of([], 600))
+    state = stream.save()
+    for damage in ({"detecting": None}, {"channels": ("a", "b")}, {"pace": 3}, {"kind": "sniff"}):
+        with pytest.raises(ValueError, match=r"state|validation"):
+            open_stream(calibrated(), state | damage)

@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+
+from tests.stream.air import amounts_in, block_of, changed, hurried_plan, tracking_model, watch
+
+PLAN = hurried_plan(1, seed=3)
+
+
+def flight():
+    return block_of(PLAN, PLAN[-1].end + 400, step=1.0)
+
+
+def test_gases_that_follow_each_other_closely_are_read_in_turn():
+    assert tracking_model().stream.tracking is not None
+    seen = watch(flight(), tracking_model())
+    for release in PLAN:
+        last = seen.during(release.end - 1, release.end)[-1]
+        assert amounts_in(last) == pytest.approx(release.amounts, rel=0.5)
+    assert seen.statuses(0, 100) == {"invalid"}
+    assert seen.statuses(200, 299) == seen.statuses(PLAN[-1].end + 200, np.inf) == {"none"}
+    assert seen.events[0].start == pytest.approx(PLAN[0].start, abs=15)
+
+
+def test_losing_the_channels_is_no_reading():
+    seen = watch(changed(flight(), 200, 280, range(16), lambda _: np.nan), tracking_model())
+    assert seen.statuses(205, 279) == {"invalid"}
