@@ -1,6 +1,5 @@
 """A worker for one separation, so that scikit-learn is in memory only while it is used."""
 
-import os
 import signal
 import sys
 from typing import Any
@@ -56,7 +55,6 @@ def _separate_once() -> None:
     for number in signal.SIGINT, signal.SIGHUP:  # a terminal sends these to the whole group
         signal.signal(number, signal.SIG_IGN)
     signal.alarm(LONGEST_SECONDS)
-    os.nice(10)
     endpoint, name = sys.stdin.readline().split()
     with zmq.Context() as context, context.socket(zmq.DEALER) as socket:
         socket.routing_id, socket.linger = name.encode(), 0

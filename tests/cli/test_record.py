@@ -109,7 +109,7 @@ def test_sniffs_drive_the_valve_and_get_a_file_each(tmp_path):
 
 def test_an_earlier_run_is_kept_and_a_missing_device_leaves_no_file(tmp_path):
     config = tmp_path / "bench.toml"
-    config.write_text(f'[device]\ndriver = "lines"\nport = "{tmp_path}/absent"\n')
+    config.write_text(f'[device]\ndriver = "lines"\nport = "{tmp_path}/absent"\ncolumns = ["s1"]\n')
     (earlier := tmp_path / "old.csv").write_text("precious")
     assert "never replaced" in enose("record", config, "-o", earlier).stderr
     assert "nothing was recorded" in enose("record", config, "-o", tmp_path / "new.csv").stderr

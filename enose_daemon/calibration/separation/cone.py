@@ -16,6 +16,7 @@ PRESENT_SIGMAS = 3.0
 TAIL_DOF = 5.0
 POOLED_ROWS = 3.0  # a channel's noise leans on the whole array's as on this many rows of its own
 LEAST_VARIANCE = 1e-6  # of a typical response's square; keeps noise-free data solvable
+MOST_FIRST_VARIANCE = 0.05
 MOST_DRIFTS = 2
 
 
@@ -65,7 +66,7 @@ class Cone:
 
 def fit_cone(responses: Floats, start: Floats) -> Cone:
     """Move the fingerprints from `start` to the edges."""
-    floor, share = np.full((2, responses.shape[1]), 0.05)
+    floor, share = np.full((2, responses.shape[1]), _first_noise(responses, len(start)))
     variance = floor + share * np.nan_to_num(responses) ** 2
     weights, unknown = np.isfinite(responses) / variance, np.empty(0)
     cone = Cone(responses, len(start), start, floor, share, variance, weights, unknown, unknown)
@@ -98,6 +99,13 @@ def settle(cone: Cone, rounds: int) -> Cone:
     for _ in range(rounds):
         cone = _with_plain_drifts(_with_noise(_with_directions(with_levels(cone))))
     return with_levels(cone)
+
+
+def _first_noise(responses: Floats, count: int) -> float:
+    """What principal components leave over. A guess that is too high would hide gases for good."""
+    rest = np.linalg.svd(np.nan_to_num(responses), compute_uv=False)[count:]
+    freedom = max(1, (len(responses) - count) * (responses.shape[1] - count))
+    return float(np.clip((rest**2).sum() / freedom / 2, LEAST_VARIANCE, MOST_FIRST_VARIANCE))
 
 
 def _with_drifts(cone: Cone) -> Cone:

@@ -46,16 +46,15 @@ class Fica:
         # ICA loses each source's sign, scale and offset. The raw responses give them back.
         mixtures = fingerprint_transform(array.mean(axis=1, keepdims=True), self.repeats)
         amounts = np.linalg.lstsq(_centred(sources).T, _centred(mixtures).T)[0].T
+        if len(sources) > count:
+            amounts = np.delete(amounts, self._drift(sources, amounts), axis=1)
         means = filled.reshape(len(mixtures), self.repeats, -1).mean(axis=1) - self.clean_air
-        found = np.linalg.lstsq(amounts, means)[0] * amounts.mean(axis=0)[:, None]
-        if len(found) == count:
-            return found
-        return np.delete(found, self._drift(sources, found), axis=0)
+        return np.linalg.lstsq(amounts, means)[0] * amounts.mean(axis=0)[:, None]
 
-    def _drift(self, sources: Floats, found: Floats) -> int:
+    def _drift(self, sources: Floats, amounts: Floats) -> int:
         """Drift moves between repeats. With no repeats, it is what adds least on average."""
         if self.repeats == 1:
-            return int(np.linalg.norm(found, axis=1).argmin())
+            return int(np.abs(amounts.mean(axis=0) * sources.std(axis=1)).argmin())
         within_types = sources.reshape(len(sources), -1, self.repeats).var(axis=2).mean(axis=1)
         return int((within_types / sources.var(axis=1)).argmax())
 
