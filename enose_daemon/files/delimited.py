@@ -108,12 +108,16 @@ class DelimitedTable(Table):
         separator, comma = self._layout.separator, self.decimal == ","
         if comma and (separator == "," or _POINT_BEFORE_THREE_DIGITS.search(data)):
             return None
+        has_quotes = b'"' in data
+        # Polars panics on a quote that is never closed, and keeps one that follows a space.
+        if has_quotes and (data.count(b'"') % 2 or f'{separator} "'.encode() in data):
+            return None
         try:
             frame = pl.read_csv(
                 data, has_header=False, separator=separator, schema=schema,
                 decimal_comma=comma,
             )  # fmt: skip
-        except pl.exceptions.PolarsError:
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
             return None
         first, last = frame.to_series(0), frame.to_series(-1)
         if last.has_nulls() and (
@@ -124,11 +128,8 @@ class DelimitedTable(Table):
             return None
         if first.dtype == pl.String and (self._layout.headings or [None])[0] in first:
             return None
-        if b'"' in data and (
-            f'{separator} "'.encode() in data or data.rstrip(b"\n").count(b"\n") >= len(frame)
-        ):
-            return None
-        return frame
+        has_rows_of_several_lines = has_quotes and data.rstrip().count(b"\n") >= len(frame)
+        return None if has_rows_of_several_lines else frame
 
     def _data_in(self, rows: Iterable[Line], on_damage: OnDamage, short: bool) -> Iterator[Line]:
         width = len(self.columns)

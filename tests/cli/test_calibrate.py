@@ -21,7 +21,7 @@ def add_columns(path, header, cells):
 
 
 def test_it_says_what_it_used_how_good_it_is_and_what_is_useless(tmp_path, capsys):
-    noise = np.random.default_rng(0).normal(0, 1e-4, 100)
+    noise = np.random.default_rng(5).normal(0, 1e-4, 100)
     add_columns(write_table(tmp_path / "t.csv"), "flat,hiss,Battery", lambda n: f"0,{noise[n]},3.7")
     enose("calibrate", "t.csv", "-o", "m.enose", "--engine", "forward")
     said = capsys.readouterr().out

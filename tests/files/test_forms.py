@@ -129,10 +129,9 @@ def test_what_is_no_recording_is_refused_with_the_cause(saved, content, cause):
         open_recording(saved(content)).read()
 
 
-PIECES = st.sampled_from(
-    [*',,,;\t\n\n\n\r" #.-:\0é', "time", "s1", "label", "start", "end", "analyte", "recording"]
-    + ["1", "2.5", "1,234", "nan", "x [ppm]", "2026-01-05", "3/4/26", "10:00", "Total", "stage"]
-)
+NAMES = ["time", "s1", "label", "start", "end", "analyte", "recording", "stage", "x [ppm]"]
+VALUES = ["1", "2.5", "1,234", "nan", "2026-01-05", "3/4/26", "10:00", "Total"]
+PIECES = st.sampled_from([*',,,;\t\n\n\n\r" #.-:\0é', *NAMES, *VALUES])
 
 
 @given(pieces=st.lists(PIECES, max_size=40), header=st.sampled_from(["", "time,a,label\n"]))

@@ -57,7 +57,8 @@ def test_with_no_header_a_rising_first_column_is_time(saved, separator):
 
 @pytest.mark.parametrize("header", ["#header:timestamp,a,b", "# time,a,b"])
 def test_a_header_may_be_a_comment(saved, header):
-    text = f'#version,1,\n#about,"{{""id"":1}}",\n#base|x,1.0,2.0\n{header}\n0,1,2\n#base|x,7,7\n1,3,4\n'
+    above = '#version,1,\n#about,"{""id"":1}",\n#base|x,1.0,2.0\n'
+    text = f"{above}{header}\n0,1,2\n#base|x,7,7\n1,3,4\n"
     recording = open_recording(saved(text))
     assert (recording.channels, recording.read().values.tolist()) == (("a", "b"), [[1, 2], [3, 4]])
 
@@ -98,6 +99,11 @@ def test_a_few_damaged_lines_are_reported_and_never_misread(saved, caplog):
     assert set(block.values[np.isfinite(block.values)]) == {1200, 1300}
     assert "3 damaged" in caplog.text
     assert "line 22" in caplog.text
+
+
+def test_a_quoted_file_that_was_cut(saved, capfd):
+    assert len(open_recording(saved('"time","a","b"\n"0","1","2"\n"1","')).read()) == 1
+    assert "panicked" not in capfd.readouterr().err
 
 
 def test_much_damage_is_refused_with_its_first_place(saved):
