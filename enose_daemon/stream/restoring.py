@@ -6,11 +6,11 @@ import numpy as np
 
 from enose_daemon.stream.baseline import Baseline
 from enose_daemon.stream.conditioning import Conditioner
-from enose_daemon.stream.detecting import DetectingMemory
 from enose_daemon.stream.health import Health
 from enose_daemon.stream.ring import Pace, Ring
 from enose_daemon.stream.state import State
 from enose_daemon.stream.tracking import TrackingMemory
+from enose_daemon.stream.upkeep import DetectingMemory
 from enose_daemon.stream.watch import Memory
 from enose_daemon.types.stream import Response, StreamSettings
 from enose_drivers.block import Stage
