@@ -8,16 +8,19 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import psutil
 
-from benchmarks.cabin import LEAK, LIMIT, calibrated
+from benchmarks.cabin import LEAK, LIMIT
 from benchmarks.rig import Rig
 from benchmarks.row import Row
+from enose_daemon import api
 from enose_daemon.files.recording import open_recording
+from enose_daemon.types.model import Model
 from enose_drivers.cmos.protocol import Chip, MessageParser
 from enose_drivers.jpl.protocol import ReplyParser, decode_sample
 from enose_drivers.lines.parser import LineParser
 from enose_drivers.lines.settings import LinesSettings
 from enose_sim import FilmArray
 from enose_sim.devices import cmos, jpl
+from enose_sim.emulator import Emulator
 from enose_sim.serving import serve
 
 BITS_A_BYTE = 10  # with its start and stop bits
@@ -76,13 +79,17 @@ def _jpl(ohms: np.ndarray) -> tuple[bytes, Parse]:
     return data, lambda piece: len([decode_sample(words[1:]) for _, words in parser.feed(piece)])
 
 
+def _calibrate(folder: Path, card: Emulator) -> Model:
+    recording, log = card.write_bench(folder)
+    return api.calibrate(recording, exposures=log, engine="forward").model
+
+
 def _daq_rows() -> Iterator[Row]:
     """The emulator runs in this process, so the daemon's CPU time is its own."""
-    array = FilmArray(16, 3)
     with (
         TemporaryDirectory() as folder,
-        serve("nidaq", array, period=1 / DAQ_RATE) as card,
-        Rig(Path(folder), calibrated(array), card.table, alarm=[LIMIT]) as daemon,
+        serve("nidaq", period=1 / DAQ_RATE) as card,
+        Rig(Path(folder), _calibrate(Path(folder), card), card.table, alarm=[LIMIT]) as daemon,
     ):
         daemon.start().expect("reading", status="none")
         monitor = psutil.Process(daemon.process.pid)

@@ -1,5 +1,6 @@
 """Keeps any driver connected: retries, back-off, the identity check, and reports of losses."""
 
+import re
 import time
 from typing import Any, Self
 
@@ -12,7 +13,8 @@ FIRST_RETRY = 0.1
 LONGEST_RETRY = 5.0
 LONGEST_PAUSE = 0.2  # of one call to `poll`, while it waits to retry
 REPORT_INTERVAL = 10.0  # a noisy line gets one summary in this time, and floods no log
-MOST_REASONS = 4  # that are reported in one outage
+STEADY_BLOCKS = 10  # a link that fails sooner keeps its back-off, so flapping floods no log
+MOST_REASONS = 16  # that are reported in one outage
 SHOWN_BYTES = 60
 
 
@@ -26,7 +28,7 @@ class Connection:
         self.driver = driver
         self.info: DeviceInfo | None = None
         self._opened: DeviceInfo | None = None
-        self._flowing = False
+        self._blocks = 0  # since the link was opened
         self._timeline = Timeline(None)
         self._stage: Stage | None = None
         self._heard_at = self._retry_at = self._report_at = 0.0
@@ -56,7 +58,7 @@ class Connection:
             self._check_silence(self._opened)
         except (DeviceError, OSError) as error:
             return self._lose(str(error))
-        return [*self._reports()] if self._flowing else []
+        return [*self._reports()] if self._blocks else []
 
     def set_stage(self, stage: Stage) -> bool:
         """Switch the valves, now and after each reconnection. False if they did not switch now."""
@@ -68,7 +70,7 @@ class Connection:
             return False
 
     def close(self) -> None:
-        self._opened, self._flowing = None, False
+        self._opened, self._blocks = None, 0
         self.driver.close()
 
     def _open_when_due(self) -> None:
@@ -90,11 +92,14 @@ class Connection:
 
     def _deliver(self, block: Block, info: DeviceInfo) -> list[Block | Notice]:
         self._note_heard()
-        reopened = not self._flowing
+        self._blocks += 1
+        reopened = self._blocks == 1
+        if self._blocks == STEADY_BLOCKS:
+            self._retry_after = FIRST_RETRY
         if self.info is None:
             self.info, self._timeline = info, Timeline(info.rate)
         if reopened:
-            self._flowing, self._retry_after, self._report_at = True, FIRST_RETRY, 0.0
+            self._report_at = 0.0
             self._reasons.clear()
             self._bad_reported = self.driver.bad_frames  # a board's banner is no fault
         if self.driver.live:
@@ -124,9 +129,10 @@ class Connection:
         self.close()
         self._retry_at = time.monotonic() + self._retry_after
         self._retry_after = min(2 * self._retry_after, LONGEST_RETRY)
-        if reason in self._reasons or len(self._reasons) >= MOST_REASONS:
+        cause = re.split(" b['\"]", reason)[0]  # quoted bytes differ each time
+        if cause in self._reasons or len(self._reasons) >= MOST_REASONS:
             return []
-        self._reasons.add(reason)
+        self._reasons.add(cause)
         return [Lost(reason)]
 
     def _reports(self) -> list[Notice]:

@@ -1,10 +1,10 @@
 """A serial port or pySerial URL as a pipe of bytes, whose failures come with remedies."""
 
 import errno
+import os
 import termios
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 import serial
@@ -14,6 +14,7 @@ from serial.tools import list_ports
 from enose_drivers.contract import DeviceError, DriverSettings
 
 WAIT = 0.2  # seconds that a read waits for its first byte
+_WRITE_WAIT = 2.0
 _MOST_BYTES = 1 << 16
 _FAILURES = (OSError, termios.error)
 
@@ -29,22 +30,24 @@ class SerialLink:
     def __init__(self, settings: SerialSettings) -> None:
         self.name, self._baud = settings.port, settings.baud
         self.usb_serial: str | None = None
-        self._adapter: tuple[object, ...] | None = None
+        self._followed: tuple[object, ...] | None = None
         self._port: Any = None
         self._socket: Any = None
 
     def open(self) -> None:
         adapters = {} if "://" in self.name else _usb_adapters()
-        moved = [path for path, adapter in adapters.items() if adapter == self._adapter]
+        moved = [path for path, adapter in adapters.items() if adapter == self._followed]
         path = moved[0] if len(moved) == 1 else self.name
         try:
-            self._port = serial.serial_for_url(path, self._baud, timeout=WAIT, exclusive=True)
+            self._port = _open_port(path, self._baud)
         except (*_FAILURES, ValueError) as error:
             raise DeviceError(f"cannot open {path}: {_remedy(error, path)}") from error
         self._socket = self._port._socket if path.startswith("socket://") else None
-        adapter = adapters.get(str(Path(path).resolve()))
+        adapter = adapters.get(os.path.realpath(path))
         self.usb_serial = str(adapter[0]) if adapter else None
-        self._adapter = self._adapter or adapter
+        # A link such as by-path already says which is meant, and cheap adapters share one number.
+        if path in adapters and list(adapters.values()).count(adapters[path]) == 1:
+            self._followed = self._followed or adapter
 
     def read(self) -> bytes:
         """All that has arrived, as soon as anything has."""
@@ -77,6 +80,17 @@ class SerialLink:
             yield
         except _FAILURES as error:
             raise DeviceError(f"lost {self.name}: {error}. Check the cable") from error
+
+
+def _open_port(path: str, baud: int) -> Any:
+    port = serial.serial_for_url(path, baud, timeout=WAIT, exclusive=True, do_not_open=True)
+    if not path.startswith("rfc2217://"):  # which refuses one
+        port.write_timeout = _WRITE_WAIT
+    if path.startswith("socket://"):
+        # Nothing on a new connection is stale, and pySerial would drop all that comes at once.
+        port.reset_input_buffer = lambda: None
+    port.open()
+    return port
 
 
 def _usb_adapters() -> dict[str, tuple[object, ...]]:

@@ -115,3 +115,16 @@ def test_with_no_stated_rate_jitter_is_no_gap_and_a_missing_sample_is():
     timeline = Timeline(rate=None)
     assert timeline.place(block(0, 1.8, 3.5, 5.6, 7.2, 7.2, 9), 0, True)[1] is None
     assert timeline.place(block(12.6), 4, False)[1].samples == 1
+
+
+def test_a_link_that_fails_after_each_sample_is_not_hammered(clock):
+    class Flapping(Flaky):
+        def read(self):
+            if self.bad_frames == len(self.attempts):
+                raise DeviceError("overrun")
+            return super().read()
+
+    link = Connection(driver := Flapping())
+    driver.plugged_in = True
+    run(link, clock, 600)
+    assert len(driver.attempts) < 600 / connection.LONGEST_RETRY + 10

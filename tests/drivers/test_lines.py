@@ -1,10 +1,13 @@
+import socket
+import threading
+
 import numpy as np
 import pytest
 
 from enose_drivers.lines.parser import LineParser
 from enose_drivers.lines.settings import LinesSettings
 from enose_drivers.notices import Lost
-from tests.drivers.rig import rigged
+from tests.drivers.rig import connected, rigged
 
 
 def parse(text, columns=("time", "a", "b"), **settings):
@@ -92,3 +95,18 @@ def test_bad_columns_are_refused(columns, cause):
 def test_columns_that_do_not_fit_the_board_get_the_remedy():
     with rigged("lines", columns=["time", "s1..s16"], timeout=0.3) as rig:
         rig.notice(Lost, "has 19 cells, and `columns` lists 17")
+
+
+def test_a_bridge_that_sends_a_backlog_and_hangs_up_loses_only_its_first_line():
+    with socket.create_server(("127.0.0.1", 0)) as bridge:
+
+        def send():
+            with bridge.accept()[0] as client:
+                client.sendall(b"".join(b"%d,5\n" % time for time in range(5000)))
+
+        (sender := threading.Thread(target=send)).start()
+        port = f"socket://127.0.0.1:{bridge.getsockname()[1]}"
+        with connected({"driver": "lines", "port": port, "columns": ["time", "a"]}) as rig:
+            rig.notice(Lost)
+        sender.join()
+    assert rig.times.tolist() == list(range(1, 5000))

@@ -47,6 +47,7 @@ class NidaqSettings(DriverSettings):
     divider: Divider | None = None
     valves: str | None = None  # two digital lines: the sample valve, then the purge valve
     cycle: Cycle | None = None
+    timeout: PositiveFloat = 5.0
 
     @model_validator(mode="after")
     def _cycle_has_valves(self) -> Self:
