@@ -46,7 +46,7 @@ class Standing:
         return float(np.std(self.splits))
 
     def fields(self) -> dict[str, Any]:
-        scores = self.scores.model_dump(include={"accuracy", "named", "unknown", "confusion"})
+        scores = self.scores.model_dump(include={"accuracy", "named", "confusion"})
         curves = {"noise": self.noise, "learning": self.learning}
         return {
             "method": self.method,

@@ -5,14 +5,12 @@ from typing import Self
 import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import NearestNeighbors
 
-from enose_daemon.calibration.discriminant.export import export
 from enose_daemon.inference.discriminant.steps import apply
 from enose_daemon.types.data import Floats, Ints
-from enose_daemon.types.discriminant import Affine, Chain, KernelSum
+from enose_daemon.types.discriminant import Affine, Chain, KernelSum, Neighbours
 
-MOST_NEIGHBOURS = 9
 MOST_KERNELS = 1500
 KERNEL_REACH = 4.0  # times the usual squared distance to the nearest row of another class
 KERNEL_RIDGE = 0.03
@@ -39,13 +37,15 @@ class StepClassifier(ClassifierMixin, BaseEstimator):
 class TunedNeighbours(StepClassifier):
     """kNN, with the k that names most of the training rows when each is left out."""
 
+    def __init__(self, most: int = 9) -> None:
+        self.most = most
+
     def _learn(self, rows: Floats, numbers: Ints) -> Chain:
-        most = min(MOST_NEIGHBOURS, len(rows) - 1)
-        model = KNeighborsClassifier(most).fit(rows, numbers)
-        nearest = numbers[model.kneighbors(return_distance=False)]
-        winners = np.eye(numbers.max() + 1)[nearest].cumsum(axis=1).argmax(axis=2)
+        search = NearestNeighbors(n_neighbors=min(self.most, len(rows) - 1)).fit(rows)
+        votes = np.eye(numbers.max() + 1)[numbers]
+        winners = votes[search.kneighbors(return_distance=False)].cumsum(axis=1).argmax(axis=2)
         right = (winners == numbers[:, None]).sum(axis=0)
-        return export(model.set_params(n_neighbors=int(right.argmax()) + 1))
+        return (Neighbours(points=rows, values=votes, count=int(right.argmax()) + 1),)
 
 
 class NearestMedian(StepClassifier):

@@ -37,7 +37,7 @@ def projection_candidates() -> list[Candidate]:
 
 def _fit(name: str, examples: Examples) -> DiscriminantEngine:
     components = min(len(examples.analytes), *examples.responses.shape)
-    return Recipe(_classifiers(components)[name]).fit(examples)
+    return Recipe(_classifiers(components)[name], history=examples.kind == "sniff").fit(examples)
 
 
 def _classifiers(components: int) -> dict[str, Any]:

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.cross_decomposition import PLSRegression
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from enose_daemon.types.data import Floats
@@ -26,7 +25,8 @@ class _Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:  # noqa: N803 - scikit-learn's name
         rows, labels = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
-        check_classification_targets(labels)
+        if labels.dtype.kind == "f" and (labels % 1).any():
+            raise ValueError("y must be class labels, not continuous values")
         membership = (labels[:, None] == np.unique(labels)).astype(float)
         self.mean_ = rows.mean(axis=0)
         axes = _principal_axes(rows - self.mean_)

@@ -89,12 +89,12 @@ def _print_comparison(done: "Comparison", count: int) -> None:
     from enose_daemon.analysis.compare import NOISE_LEVELS, TRAINING_SHARES
 
     print(f"Share of held-out examples right: {count:,} examples, {done.validation}\n")
-    header = ["method", "right", "sd", "unknown"]
+    header = ["method", "right", "sd"]
     header += [f"noise {level:g}" for level in NOISE_LEVELS]
     header += [f"{share:.0%} data" for share in TRAINING_SHARES]
     rows = []
     for each in done.standings:
-        shares = [each.scores.accuracy, each.spread, each.scores.unknown]
+        shares = [each.scores.accuracy, each.spread]
         shares += [each.noise[level] for level in NOISE_LEVELS]
         cells = [f"{share:.2f}" for share in shares]
         cells += [f"{each.learning[s]:.2f}" if s in each.learning else "-" for s in TRAINING_SHARES]

@@ -32,6 +32,8 @@ def sniff_pattern(sniff: Sniff, settings: SniffSettings) -> Pattern | Result:
     if readable.any():
         levels = np.arcsinh(values / settings.knees) - np.arcsinh(settings.usual / settings.knees)
         history[:, readable] = _history(sniff, times, _mend(times, levels[:, readable]), settings)
+    # A constant channel must give zeros, or standardising makes a feature of its rounding errors.
+    history = history.round(12)
     exposure = history[rows.EXPOSE]
     strongest = np.argmax(np.nansum(exposure**2, axis=1))
     return Pattern(response=exposure[strongest], history=history, off_scale=bool(off_scale.any()))

@@ -90,7 +90,8 @@ def _curves(curves: dict[str, dict[float, float]], label: str) -> Figure:
 
 
 def _projections(planes: Planes) -> Figure:
-    shown = np.sort(np.argsort(-np.bincount(planes.labels), kind="stable")[:MOST_CLASSES])
+    commonest = np.argsort(-np.bincount(planes.labels), kind="stable")[:MOST_CLASSES]
+    shown = sorted(commonest, key=lambda label: planes.classes[label])
     columns = 1 + len(shown) // 31
     figure = Figure((12 + 2 * columns, 8))
     figure.suptitle("Hollow points were fitted; solid ones were held out")

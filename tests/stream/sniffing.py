@@ -59,7 +59,7 @@ def write_sniff(path, block):
     return path
 
 
-def write_classes(folder, each=5, **options):
-    for n, name in enumerate(CLASSES * each):
-        write_sniff(folder / name / f"{n}.csv", sniff(name, n, **options))
+def write_classes(folder, each=5, names=CLASSES):
+    for n, name in enumerate(names * each):
+        write_sniff(folder / name / f"{n}.csv", sniff(name, n))
     return folder

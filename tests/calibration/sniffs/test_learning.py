@@ -36,16 +36,17 @@ def test_the_whole_cycles_of_one_file_are_one_group():
 
 def test_signed_constant_and_dead_channels_are_all_taken():
     def odd(seed):
-        block = sniff(GAS, seed)
+        block = sniff(GAS, seed, step=0.011 * (seed + 1))
         values = block.values.copy()
-        values[:, 0] -= values[:20, 0].mean()
+        values[:, 0] -= values[:200, 0].mean()
         values[:, 1] *= -1
-        values[:, 2:5] = 0, 1023, np.nan
+        values[:, 2:5] = 0, 4.99, np.nan
         return GAS, replace(block, values=values)
 
     examples, settings = learn([odd(seed) for seed in range(3)])
     assert np.sign(examples.responses[0]) == pytest.approx([1, -1, 0, 0, np.nan, 1], nan_ok=True)
     assert 0.3 < examples.responses[0, 0] < 1  # linear, where a ratio to zero would be wild
+    assert not examples.histories[:, :, 2:4].any()
     assert not settings.restless[2:4].any()
 
 
