@@ -43,6 +43,6 @@ def _solve(scatter: Floats, ridge: float, right: Floats) -> Floats:
     """(scatter' scatter + ridge)^-1 right, through the smaller of the two Gram matrices."""
     count, width = scatter.shape
     if width <= count:
-        return np.linalg.solve(scatter.T @ scatter + ridge * np.eye(width), right)
+        return np.linalg.solve(scatter.T @ scatter + ridge * np.eye(width), right).astype(float)
     inner = np.linalg.solve(scatter @ scatter.T + ridge * np.eye(count), scatter @ right)
     return (right - scatter.T @ inner) / ridge

@@ -74,7 +74,7 @@ def _novelty(training: Training) -> Chain:
     """A gas is known by its shape, since it will come at other amounts than the calibrated ones."""
     if not _proportional(training):
         return compressed(training.inputs, knee=0.3)
-    return shaped(training.inputs, clean=~training.examples.amounts.any(axis=1))
+    return shaped(training.inputs, clean=training.examples.amounts.sum(axis=1) == 0)
 
 
 def _quiet(training: Training) -> float:
