@@ -3,7 +3,7 @@
 import os
 import sys
 
-from cyclopts import App
+from cyclopts import App, Group
 
 from enose_daemon.types.errors import InputError
 
@@ -44,7 +44,8 @@ COMMANDS = {
 
 def build_app() -> App:
     app = App(name="enose", help="Which gases are in the air, how much, and how sure.")
-    for group, commands in COMMANDS.items():
+    for title, commands in COMMANDS.items():
+        group = Group.create_ordered(title)
         for name, summary in commands.items():
             module = name.replace("-", "_")
             app.command(f"enose_daemon.cli.{module}:{module}", name=name, help=summary, group=group)
