@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self, TypeVar
@@ -83,13 +84,17 @@ class Rig:
         return self._process
 
     def workers(self) -> list[psutil.Process]:
-        children = psutil.Process(self.process.pid).children()
-        return [child for child in children if child.status() != psutil.STATUS_ZOMBIE]
+        return psutil.Process(self.process.pid).children()
 
     def stop(self, how: int = signal.SIGTERM) -> int:
         """The exit code."""
         if self.process.poll() is None:
+            workers = self.workers()
             self.process.send_signal(how)
+            self.process.wait(PATIENCE)
+            for worker in workers:  # a container's first process can keep a stopped orphan alive
+                with suppress(psutil.NoSuchProcess):
+                    worker.resume()
         return self.wait()
 
     def wait(self) -> int:

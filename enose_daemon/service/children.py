@@ -54,7 +54,10 @@ class Child:
         self.name = secrets.token_hex(16).encode()
         command = [sys.executable, "-P", "-m", self._module]
         try:
-            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0)
+            # In its own group it gets no Ctrl-C, and if it is stopped it does not outlive us.
+            self._process = subprocess.Popen(
+                command, stdin=subprocess.PIPE, bufsize=0, process_group=0
+            )
         except OSError as error:
             return f"could not start: {error.strerror}"
         assert self._process.stdin

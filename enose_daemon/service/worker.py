@@ -1,7 +1,6 @@
 """An inference worker. It holds nothing that it cannot fetch again, so it may die at any time."""
 
 import logging
-import signal
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -86,8 +85,6 @@ def _work(worker: Worker, socket: zmq.Socket[bytes], lifeline: int | None) -> bo
 
 def _serve_parent() -> None:
     """As the monitor's child: stdin gives the endpoint and a secret name, and ends with it."""
-    for number in signal.SIGINT, signal.SIGHUP:  # a terminal sends these to the whole group
-        signal.signal(number, signal.SIG_IGN)
     endpoint, _, name = sys.stdin.readline().strip().partition(" ")
 
     def connect() -> zmq.Socket[bytes]:

@@ -1,0 +1,108 @@
+"""`python -m benchmarks.soak [FAULTS [SEED]]`: harm a real daemon during leaks, then audit it."""
+
+import random
+import sys
+import time
+from collections import Counter
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks import stepped_clock
+from benchmarks.cabin import ALARM, ARRAY, LEAK, LIMIT, STEP, calibrated
+from benchmarks.rig import Rig
+from benchmarks.soak_audit import Witness, audit
+from benchmarks.soak_faults import Faults
+from enose_sim.emulator import Emulator
+from enose_sim.serving import serve
+
+SPEED = 200
+SHORTEST_LEAK = 180.0  # seconds on the device's clock
+
+
+class Campaign:
+    """Each round is a leak with faults in and after it, then repair and an acknowledgement."""
+
+    def __init__(self, daemon: Rig, device: Emulator, witness: Witness, seed: int) -> None:
+        self._daemon, self._device, self._witness = daemon, device, witness
+        self._random = random.Random(seed)
+        self.faults = Faults(daemon, device, witness, self._random)
+        self.tally: Counter[str] = Counter()
+        self.violations: list[str] = []
+        self.acknowledged: set[int] = set()  # the journal's numbers that our own `ack` caused
+
+    def play_round(self) -> None:
+        daemon, device = self._daemon, self._device
+        first, began = len(daemon.messages), time.time()
+        leak = device.release(LEAK, seconds=1e9)
+        self._strike(self._random.randint(1, 12))
+        daemon.until(lambda: device.now > leak.start + SHORTEST_LEAK)
+        during = daemon.messages[first:]
+        device.chamber.releases[:] = [replace(leak, end=device.now)]
+        self._strike(self._random.randint(0, 4))
+        self.faults.repair()
+        daemon.until(lambda: device.now > device.chamber.releases[0].end + SHORTEST_LEAK)
+        self._acknowledge_when_well()
+
+        told = daemon.messages[first:]
+        if any(each.get("id") == ALARM and each["state"] == "active" for each in told):
+            self.tally["leaks with an alert"] += 1
+        elif any(each.get("gap") for each in told):
+            self.tally["leaks within a reported gap"] += 1
+        else:
+            self.violations.append(f"the leak at {began:.0f} had neither an alert nor a gap")
+        alerted = False
+        for message in during:
+            alerted |= message.get("id") == ALARM
+            if alerted and message.get("status") == "none":
+                self.violations.append(f"clean air was read in a leak: {message}")
+            if message.get("id") == ALARM and message["state"] != "active":
+                self.violations.append(f"the alarm went in a leak: {message}")
+
+    def _strike(self, count: int) -> None:
+        for _ in range(count):
+            self.tally[self.faults.strike()] += 1
+            self.tally["faults"] += 1
+
+    def _acknowledge_when_well(self) -> None:
+        daemon = self._daemon
+
+        def is_well() -> bool:
+            status = daemon.ask("status")
+            return status["state"] == "watching" and status["reading"]["status"] == "none"
+
+        daemon.until(is_well)
+        reply = daemon.ask("ack")
+        self.acknowledged.update(range(reply["seq"], reply["seq"] - len(reply["changed"]), -1))
+        daemon.until(lambda: any(each.get("seq") == reply["seq"] for each in daemon.messages[-99:]))
+
+
+def soak(folder: Path, faults: int, seed: int) -> tuple[Counter[str], list[str]]:
+    """What was done and seen, and every broken promise."""
+    with (
+        serve("lines", ARRAY, speed=SPEED, period=STEP, port=0) as device,
+        Rig(folder, calibrated(), device.table, alarm=[LIMIT], workers={"timeout": 2}) as daemon,
+        closing(Witness(daemon.address)) as witness,
+    ):
+        daemon.command = stepped_clock.COMMAND
+        daemon.start().expect("reading", status="none")
+        campaign = Campaign(daemon, device, witness, seed)
+        while campaign.tally["faults"] < faults:
+            campaign.play_round()
+            print(f"{campaign.tally['faults']} of {faults} faults", file=sys.stderr)
+        violations = audit(daemon, witness, campaign.acknowledged, campaign.tally)
+    return campaign.tally, campaign.violations + violations
+
+
+def main(faults: int = 200, seed: int = 1) -> None:
+    with TemporaryDirectory() as folder:
+        tally, violations = soak(Path(folder), faults, seed)
+    for what, count in sorted(tally.items()):
+        print(f"{count:6}  {what}")
+    print(f"{len(violations):6}  broken promises", *violations, sep="\n")
+    sys.exit(bool(violations))
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
