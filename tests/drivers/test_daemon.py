@@ -10,14 +10,14 @@ MARKS = {"reference air": "r", "none": "v", "identified": "v"}
 
 
 def wait_out_the_filter(daemon):
-    """Until a whole stretch of reference air has passed, and the readings are back."""
+    """Until a whole stretch of reference air has passed, and the readings after it."""
     first = len(daemon.heard("reading"))
 
     def states():
         readings = daemon.heard("reading")[first:]
         return "".join(MARKS.get(each.get("reason", each["status"]), "") for each in readings)
 
-    daemon.until(lambda: re.search("vr+v{20}", states()))
+    daemon.until(lambda: re.search("vr+v+r", states()))
 
 
 def test_the_filter_cycle_raises_no_event_and_clears_no_alarm(tmp_path):
