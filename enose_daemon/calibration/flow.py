@@ -79,6 +79,8 @@ def _with_new_gases(
     new = lesson.settings or settings_from_table(lesson.examples, old.response)
     assert new.kind == "continuous"
     analytes = [*model.analytes, *lesson.examples.analytes]
+    if old.tracking:  # its engine now reads against the new recording's baseline
+        old, new, analytes = new, old, [*lesson.examples.analytes, *model.analytes]
     first = {analyte.name.casefold(): row for row, analyte in reversed(list(enumerate(analytes)))}
     rows = [first[analyte.name.casefold()] for analyte in choice.analytes]
     return old.model_copy(

@@ -43,6 +43,13 @@ def fit_tracking(examples: Examples) -> DiscriminantEngine:
     return assemble(training, classifier, None, regressor, novelty=features)
 
 
+def amount_terms(amounts: Floats, tops: Floats) -> Floats:
+    """Columns of which a bending, interacting channel's level is roughly a weighted sum."""
+    shares = amounts / np.where(tops > 0, tops, 1)
+    roots = np.sqrt(shares)
+    return np.column_stack([np.ones(len(amounts)), shares, roots, roots.sum(axis=1) ** 2])
+
+
 def _progress(amounts: Floats) -> Floats:
     """The rows since the gas last changed, over the usual number from one change to the next."""
     starts = np.flatnonzero(np.r_[True, np.diff(amounts, axis=0).any(axis=1)])
@@ -104,10 +111,8 @@ def _trend(levels: Floats, amounts: Floats, times: Ints) -> tuple[Floats, Floats
     """Each channel's drift over one standard deviation of time, and its remaining variance."""
     if len(levels) < 4 * (amounts.shape[1] + 2):
         return np.zeros(levels.shape[1]), np.ones(levels.shape[1])
-    shares = amounts / np.maximum(amounts.max(axis=0), 1e-300)
-    roots = np.sqrt(shares)
     clock = (times - times.mean()) / times.std()
-    terms = np.column_stack([clock, np.ones(len(levels)), shares, roots, roots.sum(axis=1) ** 2])
+    terms = np.column_stack([clock, amount_terms(amounts, amounts.max(axis=0))])
     fit = np.linalg.lstsq(terms, levels)[0]
     noise = (levels - terms @ fit).var(axis=0)
     return fit[0], np.where(levels.any(axis=0), noise + 1e-3, 1)

@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from enose_daemon.calibration.discriminant.tracking import amount_terms
 from enose_daemon.types.data import Bools, Floats
 from enose_daemon.types.discriminant import DiscriminantEngine
 from enose_daemon.types.examples import Examples
 
 TWINS = 5
+LEAST_SPAN = 0.05  # a share of a channel's variance
 GAIN_SPREAD = 0.3  # how far one channel's gain is expected to stray from the array's
 
 
@@ -21,7 +23,11 @@ def with_memory(engine: DiscriminantEngine, examples: Examples, stale: Bools) ->
     amounts = np.pad(memory.amounts, ((0, 0), (0, len(stale) - memory.amounts.shape[1])))
     kept = ~amounts[:, stale].any(axis=1)
     amounts, frames = amounts[kept], memory.inputs[kept].reshape(-1, engine.frames, channels)
-    frames = frames * _gains(frames[:, -1], amounts, examples)
+    if memory.kind == "tracking":
+        gains, offsets = _gains_and_offsets(frames[:, -1], amounts, examples)
+        frames = frames * gains + offsets
+    else:
+        frames = frames * _gains(frames[:, -1], amounts, examples)
     histories = None
     if engine.frames > 1 and examples.histories is not None:
         histories = np.concatenate([frames[:, :-1], examples.histories])
@@ -36,6 +42,27 @@ def with_memory(engine: DiscriminantEngine, examples: Examples, stale: Bools) ->
         histories=histories,
         time_constants=None if taus is None else np.tile(taus, (len(stale), 1)),
     )
+
+
+def _gains_and_offsets(
+    responses: Floats, amounts: Floats, examples: Examples
+) -> tuple[Floats, Floats]:
+    """Sensors that never recover have no true zero, so each recording has a baseline of its own."""
+    tops = amounts.max(axis=0)
+    familiar = ~examples.amounts[:, tops == 0].any(axis=1)
+    curves = np.linalg.lstsq(amount_terms(amounts, tops), responses)[0]
+    expected = amount_terms(examples.amounts[familiar], tops) @ curves
+    gains, offsets = np.ones(responses.shape[1]), np.zeros(responses.shape[1])
+    for channel, (old, new) in enumerate(
+        zip(expected.T, examples.responses[familiar].T, strict=True)
+    ):
+        old, new = old[np.isfinite(new)], new[np.isfinite(new)]
+        if len(old):
+            # Where the new exposures span little of the old ones, the gain stays near 1.
+            prior = LEAST_SPAN * responses[:, channel].var() + 1e-300
+            gains[channel] = (np.mean((old - old.mean()) * new) + prior) / (old.var() + prior)
+            offsets[channel] = new.mean() - gains[channel] * old.mean()
+    return gains, offsets
 
 
 def _gains(responses: Floats, amounts: Floats, examples: Examples) -> Floats:
