@@ -50,7 +50,8 @@ def test_an_operators_day(tmp_path):
 
         stop_leaks(device)
         daemon.expect("event.end")
-        daemon.until(lambda: daemon.heard("alert.gas", state="recovered"))
+        daemon.expect("heartbeat")
+        daemon.until(lambda: daemon.heard("heartbeat")[-1]["state"] == "watching")
         daemon.configure(alarm=[{"analyte": "ammonia", "abov": "a slip"}])
         assert f"{ALARM} cleared" in enose("ack", config).stdout
 

@@ -4,7 +4,7 @@ const HEIGHT = 100;
 
 export function drawTrend(chart, { trend, limits, unit, high }) {
   const levels = limits.map((limit) => limit.above);
-  const top = roundUp(1.1 * Math.max(...trend, ...levels, (high ?? 1) / 10));
+  const top = roundUp(1.25 * Math.max(...trend, ...levels, (high ?? 1) / 10));
   const y = (amount) => (HEIGHT * (1 - amount / top)).toFixed(1);
   const paths = { blind: "", area: "", line: "" };
 
