@@ -18,54 +18,58 @@ FOLDS = 5
 ENOUGH_HELD_OUT = 250
 # Spreads the weight over members that do equally well, so that none is relied on alone.
 WEIGHT_PENALTY = 3.0
-FEATURE_SHARE = 0.5  # of the scores, in the distance that makes an odour unknown
+SCATTER_SHARE = 0.2  # what a class's usual scatter counts for, where a full score counts for 1
+LEAST_SCATTER = 0.1  # of that over all classes
 
 
 class Committee(StepClassifier):
-    """With a few examples of each class, weighing the members beats picking the best of them."""
+    """A copy of `member` for each view. With a few examples of each class, weighing the copies
+    beats picking the best of them."""
 
-    def __init__(self, members: Sequence[Any]) -> None:
-        self.members = members
+    def __init__(self, views: Sequence[Chain], member: Any) -> None:
+        self.views = views
+        self.member = member
 
     def novelty_steps(self) -> Chain:
-        """A new odour gets scores unlike those of any known one, or has features far from all."""
-        return (Join(chains=(self.chain_, *self.features_)),)
+        """A new odour gets scores unlike those of any known one, or lies far off in a view."""
+        return (Join(chains=(self.chain_, *self.scaled_views_)),)
 
     def _learn(self, rows: Floats, numbers: Ints) -> Chain:
         weights = self._weigh(rows, numbers)
         self.weights_ = weights / weights.sum()
-        voting = np.flatnonzero(weights)
-        chains = tuple(self._fitted(self.members[m], rows, numbers) for m in voting)
-        self.features_ = [
-            _scaled(chain[:-1], rows, FEATURE_SHARE * weight)
-            for chain, weight in zip(chains, self.weights_[voting], strict=True)
+        voting = [pair for pair in zip(self.views, self.weights_, strict=True) if pair[1]]
+        self.scaled_views_ = [
+            _scaled(view, rows, numbers, SCATTER_SHARE * weight) for view, weight in voting
         ]
         count = numbers.max() + 1
-        total = np.kron(self.weights_[voting, None], np.eye(count))
+        total = np.vstack([weight * np.eye(count) for _, weight in voting])
+        chains = tuple(self._fitted(view, rows, numbers) for view, _ in voting)
         return Join(chains=chains), Affine(weights=total, offset=np.zeros(count))
 
-    def _fitted(self, member: Any, rows: Floats, numbers: Ints) -> Chain:
-        return export(clone(member).fit(rows, numbers))
+    def _fitted(self, view: Chain, rows: Floats, numbers: Ints) -> Chain:
+        return view + export(clone(self.member).fit(apply(view, rows), numbers))
 
     def _weigh(self, rows: Floats, numbers: Ints) -> Floats:
         fold = np.argsort(np.argsort(numbers, kind="stable")) % FOLDS
         fold[np.bincount(numbers)[numbers] == 1] = -1  # a class's only row stays in training
         scores, truth = [], []
         for held in (fold == number for number in np.unique(fold[fold >= 0])):
-            chains = (self._fitted(member, rows[~held], numbers[~held]) for member in self.members)
+            chains = (self._fitted(view, rows[~held], numbers[~held]) for view in self.views)
             scores.append(np.stack([apply(chain, rows[held]) for chain in chains], axis=-1))
             truth += list(numbers[held])
             if len(truth) >= ENOUGH_HELD_OUT:
                 break
         weights = likeliest_weights(np.concatenate(scores), np.array(truth)) if scores else None
-        return weights if weights is not None and weights.any() else np.ones(len(self.members))
+        return weights if weights is not None and weights.any() else np.ones(len(self.views))
 
 
-def _scaled(chain: Chain, rows: Floats, size: float) -> Chain:
-    """The chain, with its outputs about `size` from their mean."""
-    features = apply(chain, rows)
-    spread = float(np.sqrt(features.var(axis=0).sum())) or 1
-    return (*chain, Scale(centre=features.mean(0), scale=np.full(features.shape[1], spread / size)))
+def _scaled(view: Chain, rows: Floats, numbers: Ints, size: float) -> Chain:
+    """The view, with each column's scatter within classes alike, and `size` in all."""
+    seen = apply(view, rows)
+    means = np.array([seen[numbers == n].mean(axis=0) for n in np.unique(numbers)])
+    scatter = np.hypot((seen - means[numbers]).std(axis=0), LEAST_SCATTER * seen.std(axis=0))
+    scale = np.where(scatter > 1e-9, scatter, 1) * np.sqrt(len(scatter)) / size
+    return (*view, Scale(centre=seen.mean(axis=0), scale=scale))
 
 
 def likeliest_weights(scores: Floats, truth: Ints) -> Floats:

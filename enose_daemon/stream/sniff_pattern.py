@@ -41,8 +41,9 @@ def sniff_pattern(sniff: Sniff, settings: SniffSettings) -> Pattern | Result:
 
 def is_still(values: Floats) -> Bools:
     """For each channel, whether all that it read is one value, to within rounding."""
-    highest, lowest = np.fmax.reduce(values), np.fmin.reduce(values)
-    return np.isclose(highest, lowest, rtol=1e-12, atol=0)
+    finite = np.where(np.isfinite(values), values, np.nan)
+    highest, lowest = np.fmax.reduce(finite), np.fmin.reduce(finite)
+    return highest - lowest <= 1e-12 * np.abs(highest)
 
 
 def exposure_span(sniff: Sniff, staged: bool) -> tuple[float, float]:
@@ -90,7 +91,7 @@ def _history(sniff: Sniff, times: Floats, levels: Floats, settings: SniffSetting
     start, end = exposure_span(sniff, settings.staged)
     history = np.zeros((rows.HISTORY_ROWS, levels.shape[1]))
     if settings.stabilise:
-        span = (times[0], times[max(np.searchsorted(times, start) - 1, 0)])
+        span = (times[0], times[max(int(np.searchsorted(times, start)) - 1, 0)])
         reference = course(span, start - settings.stabilise, settings.stabilise, rows.STABILISE)
         baseline = reference[len(reference) // 2 :].mean(axis=0)
         history[rows.STABILISE] = reference - baseline

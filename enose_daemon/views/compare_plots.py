@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -17,7 +18,7 @@ from enose_daemon.files.errors import explaining
 MOST_CLASSES = 60  # more cannot be read in a legend or along an axis
 ACCURACY = "share of held-out examples right"
 MARKERS = "os^DvP"
-STYLE = {
+STYLE: Any = {
     "text.parse_math": False,  # an analyte's name stays text
     "figure.constrained_layout.use": True,
     "axes.spines.top": False,
@@ -104,8 +105,8 @@ def _projections(planes: Planes) -> Figure:
         for label, key in zip(shown, keys, strict=True):
             for held_out, fill in ((False, "none"), (True, "full")):
                 chosen = points[(planes.labels == label) & (planes.held_out == held_out)]
-                style = {"color": key.get_color(), "marker": key.get_marker(), "fillstyle": fill}
-                axes.plot(*chosen.T, linestyle="", **style)
+                color, marker = key.get_color(), key.get_marker()
+                axes.plot(*chosen.T, linestyle="", color=color, marker=marker, fillstyle=fill)
     names = [_short(planes.classes[label]) for label in shown]
     figure.legend(keys, names, loc="outside right upper", ncols=columns, frameon=False)
     return figure

@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from enose_daemon.calibration.classifiers import KernelScores, NearestMedian, TunedNeighbours
 from enose_daemon.calibration.committee import Committee
-from enose_daemon.calibration.discriminant.export import Fixed, export
+from enose_daemon.calibration.discriminant.export import export
 from enose_daemon.calibration.projections import (
     ClassPLS,
     LeastSquaresPCA,
@@ -86,6 +86,6 @@ def test_a_committee_gives_little_weight_to_a_member_that_only_memorises():
     rows, labels = classes()
     rows[:, 3:] = np.random.default_rng(5).normal(size=(len(rows), 3))
     halves = np.split(np.arange(6), 2)
-    members = [make_pipeline(Fixed([Select(columns=half)]), KernelScores()) for half in halves]
-    useful, useless = Committee(members).fit(rows, labels).weights_
+    views = [(Select(columns=half),) for half in halves]
+    useful, useless = Committee(views, KernelScores()).fit(rows, labels).weights_
     assert useless < useful / 10

@@ -40,7 +40,7 @@ def _classifiers(examples: Examples) -> dict[str, Any]:
     stabilised, purged = (
         bool(np.nan_to_num(examples.histories[:, stage]).any()) for stage in (STABILISE, PURGE)
     )
-    changes = change_views(purged, blanks=examples.histories[~examples.amounts.any(axis=1)])
+    changes = change_views(purged, examples.histories, blank=~examples.amounts.any(axis=1))
     parts = sections(stabilised, purged)
     # Levels drift, so the committee without them comes first, and wins a tie.
     return {
@@ -60,7 +60,7 @@ def combined_features(parts: Sequence[Step], extractor: Any) -> Pipeline:
 
 
 def _committee(views: Sequence[Chain]) -> Committee:
-    return Committee([make_pipeline(Fixed(v), _lda(VIEW_SHRINKAGE), KernelScores()) for v in views])
+    return Committee(views, make_pipeline(_lda(VIEW_SHRINKAGE), KernelScores()))
 
 
 def _lda(shrinkage: float) -> Pipeline:

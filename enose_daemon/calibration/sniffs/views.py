@@ -2,27 +2,27 @@
 
 import numpy as np
 
-from enose_daemon.types.data import Floats
+from enose_daemon.types.data import Bools, Floats
 from enose_daemon.types.discriminant import Affine, Blend, Chain, Join, LogLength, Normalize
 from enose_daemon.types.sniff import BASELINE, EXPOSE, HISTORY_ROWS, PURGE, QUANTILES, STABILISE
 
 # A classifier's input is the history, then the response.
 _FRAMES = np.eye(HISTORY_ROWS + 1)
 BLANK_REACH = 2.0  # times the size of the usual blank
+WEAKEST_SHAPE = 0.1  # of the size of the usual odour
 
 
-def change_views(purged: bool, blanks: Floats) -> list[Chain]:
+def change_views(purged: bool, histories: Floats, blank: Bools) -> list[Chain]:
     """The mean change from the baseline, its quantiles, its shape, and its shape over time.
 
-    Quantiles do not depend on when the odour came, nor shapes on how strong it was. `blanks` are
-    the histories of clean air.
+    Quantiles do not depend on when the odour came, nor shapes on how strong it was.
     """
     means = [_FRAMES[stage].mean(axis=0, keepdims=True) for stage in _stages(purged)]
     return [
         (Blend(weights=np.sum(means, axis=0)),),
         (Blend(weights=_FRAMES[QUANTILES][::2]),),
-        _shape(means[0], blanks),
-        _shape(_course(purged), blanks),
+        _shape(means[0], histories, blank),
+        _shape(_course(purged), histories, blank),
     ]
 
 
@@ -55,10 +55,12 @@ def _means(stage: slice, frames: int) -> Floats:
     return _FRAMES[stage].reshape(-1, frames, len(_FRAMES)).mean(axis=1)
 
 
-def _shape(weights: Floats, blanks: Floats) -> Chain:
+def _shape(weights: Floats, histories: Floats, blank: Bools) -> Chain:
     """Direction and size. A blank's direction is noise, so one more, constant value swamps it."""
-    sizes = np.linalg.norm(weights[:, :HISTORY_ROWS] @ np.nan_to_num(blanks), axis=(1, 2))
-    floor = BLANK_REACH * np.median(sizes) if len(blanks) else 0.0
-    constant = Affine(weights=np.zeros((len(weights) * blanks.shape[2], 1)), offset=np.r_[floor])
+    seen = (weights[:, :HISTORY_ROWS] @ np.nan_to_num(histories)).reshape(len(histories), -1)
+    sizes, floor = np.linalg.norm(seen, axis=1), 0.0
+    if blank.any():
+        floor = max(BLANK_REACH * np.median(sizes[blank]), WEAKEST_SHAPE * np.median(sizes[~blank]))
+    constant = Affine(weights=np.zeros((seen.shape[1], 1)), offset=np.array([floor]))
     padded = Join(chains=((), (constant,)))
     return Blend(weights=weights), padded, Join(chains=((Normalize(),), (LogLength(),)))
