@@ -27,6 +27,13 @@ class ForwardEngine(Record):
     # In clean air: each channel's own noise, and directions x channels of noise that they share.
     floor: Floats
     ambient: Floats
+    # Directions x channels: relative changes of sensitivity that channels share.
+    sways: Floats
+    # 0 where the responses to mixed gases add, and 1 where the gases share one curve.
+    competition: float
+    competition_spread: float
     tail: float  # Student's degrees of freedom
+    # Log odds against each gas after the first, beyond the usual.
+    mixture_cost: float
     # The log odds in favour of a strange gas above which a response is unknown.
     novelty_limit: float

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from enose_daemon.calibration.forward.exposures import Exposures, Hidden, infer_hidden
+from enose_daemon.calibration.forward.exposures import Exposures
 from enose_daemon.calibration.forward.fingerprints import Belief, step_curves
+from enose_daemon.calibration.forward.hidden import Hidden, infer_hidden
 from enose_daemon.inference.forward.curves import height_and_slope
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Bools, Floats
@@ -99,7 +100,7 @@ def _with_channel_gains(engine: ForwardEngine, rows: Exposures) -> ForwardEngine
     for turn in range(8):
         trial = _scaled(engine, gains)
         hidden = infer_hidden(trial, rows)
-        answers = rows.responses - hidden.ambient @ engine.ambient
+        answers = rows.responses - hidden.background
         shared = (engine.gain_spread.mean() * expected * gains) ** 2
         # Student's weights would at first take a changed channel for a wild one.
         weights = (hidden.trust if turn > 2 else rows.live) / (hidden.variance + shared / 4)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from enose_daemon.calibration.forward.exposures import Exposures, Hidden
+from enose_daemon.calibration.forward.exposures import Exposures
+from enose_daemon.calibration.forward.hidden import Hidden
 from enose_daemon.inference.forward.curves import BEND_LIMITS, bend_effect
 from enose_daemon.types.data import Floats
 from enose_daemon.types.forward import ForwardEngine
@@ -34,7 +35,7 @@ def step_curves(
     effect = bend_effect(engine.curve, rows.levels[..., None], engine.bends[rows.gases])
     heights = rows.heights(engine) * _detrended(rows, hidden.gains, effect.mean(axis=2))[..., None]
     parts = heights * engine.fingerprints[rows.gases]
-    misfit = rows.responses - parts.sum(axis=1) - hidden.ambient @ engine.ambient
+    misfit = rows.responses - parts.sum(axis=1) - hidden.background
     slots = rows.membership.mT
     design = np.concatenate([slots @ heights, slots @ (parts * effect)], axis=1)
     design = np.ascontiguousarray(design.T)  # channels x unknowns x rows

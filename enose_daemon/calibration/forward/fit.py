@@ -4,14 +4,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from enose_daemon.calibration.forward.exposures import Exposures, Hidden, infer_hidden
+from enose_daemon.calibration.forward.exposures import Exposures
 from enose_daemon.calibration.forward.fingerprints import Belief, step_curves, vague_bends
+from enose_daemon.calibration.forward.hidden import Hidden, infer_hidden
 from enose_daemon.calibration.forward.noise import (
     Shares,
     cautious_floor,
-    leading_directions,
     likeliest_tail,
     step_noise,
+)
+from enose_daemon.calibration.forward.shared import (
+    UNKNOWN_COMPETITION,
+    USUAL_GAIN_SPREAD,
+    step_shared,
+    with_directions,
+    with_sways,
 )
 from enose_daemon.inference.forward.curves import BEND_LIMITS
 from enose_daemon.inference.forward.solver import ForwardSolver
@@ -52,20 +59,20 @@ def fit_forward(examples: Examples) -> ForwardEngine:
     shares = Shares(np.full(len(engine.tops), 0.1), np.ones(len(scale)))
     progress = _iterate(_Progress(engine, shares, vague_bends(engine)), rows, 4)
     hidden = infer_hidden(progress.engine, rows, progress.hidden)
-    progress = _updated(progress, ambient=leading_directions(progress.engine, hidden))
+    progress = replace(progress, engine=with_directions(progress.engine, hidden))
     progress = _iterate(progress, rows, 8)
     progress = _with_curve(progress, _best_curve(progress, responses, amounts))
     progress = _iterate(progress, rows, 6)
+    hidden = infer_hidden(progress.engine, rows, progress.hidden)
+    progress = _iterate(replace(progress, engine=with_sways(progress.engine, hidden)), rows, 6)
     tail = likeliest_tail(rows, infer_hidden(progress.engine, rows, progress.hidden))
-    progress = _iterate(_updated(progress, tail=tail), rows, 8)
+    progress = _iterate(_updated(progress, tail=tail), rows, 5)
     hidden = infer_hidden(progress.engine, rows, progress.hidden)
     progress = _updated(progress, floor=cautious_floor(progress.engine, rows, hidden))
     engine = rescaled(progress.engine, scale)
-    update = {
-        "time_constants": examples.time_constants,
-        "novelty_limit": _novelty_limit(engine, examples),
-    }
-    return engine.model_copy(update=update)
+    return _with_limits(
+        engine.model_copy(update={"time_constants": examples.time_constants}), examples
+    )
 
 
 def _thinned(examples: Examples, most: int) -> Examples:
@@ -78,11 +85,17 @@ def _thinned(examples: Examples, most: int) -> Examples:
     return examples[kept]
 
 
-def _novelty_limit(engine: ForwardEngine, examples: Examples) -> float:
-    """Raised where the model suits the array so poorly that its own gases would look strange."""
-    patterns = _thinned(examples, 120 // len(engine.tops) + 1).patterns()
-    novelty = ForwardSolver(examples.analytes, engine).novelty(patterns)
-    return max(_LEAST_NOVELTY_LIMIT, float(np.quantile(novelty, 0.97, method="lower")) + 2)
+def _with_limits(engine: ForwardEngine, examples: Examples) -> ForwardEngine:
+    """Ask for more evidence where the model suits the array so poorly that its own exposures
+    would be read with gases that were not there, or as strange."""
+    examples = _thinned(examples, 100 // len(engine.tops) + 1)
+    patterns, alone = examples.patterns(), (examples.amounts > 0).sum(axis=1) < 2
+    novelty, leads = ForwardSolver(examples.analytes, engine).log_odds(patterns)
+    if alone.any() and (cost := float(np.quantile(leads[alone], 0.95, method="lower"))):
+        engine = engine.model_copy(update={"mixture_cost": cost})
+        novelty, _ = ForwardSolver(examples.analytes, engine).log_odds(patterns)
+    limit = float(np.quantile(novelty, 0.97, method="lower")) + 2
+    return engine.model_copy(update={"novelty_limit": max(limit, engine.novelty_limit)})
 
 
 def channel_scales(responses: Floats) -> Floats:
@@ -111,11 +124,15 @@ def blank_engine(amounts: Floats, channels: int) -> ForwardEngine:
         bends=zeros + 0.2,
         scatter=zeros + 1,
         errors=zeros,
-        gain_spread=np.full(count, 0.1),
+        gain_spread=np.full(count, USUAL_GAIN_SPREAD),
         exposures=(amounts > 0).sum(axis=0).astype(float),
         floor=np.full(channels, 0.2),
         ambient=np.zeros((0, channels)),
+        sways=np.zeros((0, channels)),
+        competition=UNKNOWN_COMPETITION,
+        competition_spread=UNKNOWN_COMPETITION,
         tail=8.0,
+        mixture_cost=0.0,
         novelty_limit=_LEAST_NOVELTY_LIMIT,
     )
 
@@ -130,6 +147,7 @@ def _iterate(progress: _Progress, rows: Exposures, steps: int, noise: bool = Tru
         started, engine, bends = engine.fingerprints.any(), step.engine, step.bend_prior
         if noise and started:
             engine, shares = step_noise(engine, shares, rows, hidden, step.leverage)
+            engine = step_shared(engine, rows, hidden)
         elif noise:
             scatter = np.sqrt(sum(shares.parts(engine.fingerprints)))
             engine = engine.model_copy(update={"scatter": scatter})

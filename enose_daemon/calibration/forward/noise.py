@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from enose_daemon.calibration.forward.exposures import Exposures, Hidden
+from enose_daemon.calibration.forward.exposures import Exposures
+from enose_daemon.calibration.forward.hidden import Hidden
 from enose_daemon.types.data import Floats
 from enose_daemon.types.forward import ForwardEngine
 
@@ -17,7 +18,6 @@ _TAILS = (4.0, 5.0, 6.0, 8.0, 11.0, 16.0, 30.0)
 # Each estimate is drawn toward that of its peers as if by so many more exposures.
 _PEERS = 6.0
 _CAUTION = 3.0
-_GAIN_PEERS = 30.0
 _LEAST_VARIANCE = 1e-8
 
 
@@ -58,8 +58,6 @@ def step_noise(
     update = {
         "floor": np.sqrt(floor),
         "scatter": np.sqrt(sum(shares.parts(engine.fingerprints))),
-        "ambient": _ambient(engine, hidden),
-        "gain_spread": _gain_spread(engine, rows, hidden),
     }
     return engine.model_copy(update=update), shares
 
@@ -85,41 +83,8 @@ def likeliest_tail(rows: Exposures, hidden: Hidden) -> float:
     return min(_TAILS, key=cost)
 
 
-def leading_directions(engine: ForwardEngine, hidden: Hidden) -> Floats:
-    """A start for the ambient directions: what the residuals of weak exposures share."""
-    count = min(3, (len(engine.floor) + 2) // 6, len(hidden.residuals) // 8)
-    weights = np.sqrt(hidden.trust) * engine.floor / hidden.variance
-    _, sizes, directions = np.linalg.svd(hidden.residuals * weights, full_matrices=False)
-    rows = (engine.floor**2 / hidden.variance).mean(axis=1) ** 2
-    return directions[:count] * sizes[:count, None] * engine.floor / np.sqrt(rows.sum() + 1)
-
-
 def _rescaled(variances: Floats, seen: Floats, freedom: Floats, peers: float) -> Floats:
     typical = np.exp(np.average(np.log(variances), weights=freedom + 1e-9))
     typical *= (seen.sum() + 1) / (freedom.sum() + 1)
     pooled = (variances * seen + peers * typical) / (freedom + peers)
     return np.maximum(pooled, _LEAST_VARIANCE)
-
-
-def _ambient(engine: ForwardEngine, hidden: Hidden) -> Floats:
-    """One step of factor analysis."""
-    count, slots = len(engine.ambient), hidden.gains.shape[1]
-    moments = hidden.covariance[:, slots:, slots:]
-    moments = moments + hidden.ambient[..., None] * hidden.ambient[:, None]
-    weights = hidden.trust / hidden.variance
-    normal = np.tensordot(weights, moments, (0, 0))
-    normal += np.eye(count) * (0.1 / engine.floor**2)[:, None, None]
-    target = (weights * (hidden.residuals + hidden.ambient @ engine.ambient)).T @ hidden.ambient
-    directions = np.linalg.solve(normal, target[..., None])[..., 0].T
-    return np.linalg.cholesky(moments.mean(axis=0)).T @ directions
-
-
-def _gain_spread(engine: ForwardEngine, rows: Exposures, hidden: Hidden) -> Floats:
-    slots = hidden.gains.shape[1]
-    doubt = hidden.covariance.diagonal(0, 1, 2)[:, :slots]
-    learned = rows.by_analyte(1 - doubt / engine.gain_spread[rows.gases] ** 2)
-    # The curves take up the mean and the trend of each gas's gains.
-    freedom = learned * np.maximum(1 - 1.5 / np.maximum(engine.exposures, 1), 0)
-    squares = rows.by_analyte((hidden.gains - 1) ** 2)
-    typical = (squares.sum() + _PEERS * 0.1**2) / (freedom.sum() + _PEERS)
-    return np.sqrt((squares + _GAIN_PEERS * typical) / (freedom + _GAIN_PEERS))

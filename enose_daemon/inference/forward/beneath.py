@@ -4,9 +4,9 @@ import numpy as np
 
 from enose_daemon.inference.forward.batch import Batch
 from enose_daemon.inference.forward.curves import height_and_slope
+from enose_daemon.inference.forward.evidence import Fit
 from enose_daemon.inference.forward.library import Library
 from enose_daemon.inference.forward.novelty import Strangers
-from enose_daemon.inference.forward.refinement import Fit
 from enose_daemon.types.data import Floats
 
 # Levels to try, from that of the best calibrated fit, which took up the strange gas as well.

@@ -5,7 +5,7 @@ A *level* is the log of an amount over the top of its range. Every curve is 1 at
 
 import numpy as np
 
-from enose_daemon.types.data import Floats
+from enose_daemon.types.data import Floats, Ints
 from enose_daemon.types.forward import Curve, ForwardEngine
 
 # Within these, each curve rises all the way through its range.
@@ -40,6 +40,33 @@ def bend_effect(curve: Curve, levels: Floats, bends: Floats) -> Floats:
     return room / (1 + bends * room)
 
 
+def crowding(curve: Curve, parts: Floats, slopes: Floats) -> Floats:
+    """The log of what is left of each gas's response when gases compete for the same sites.
+
+    `parts` are their responses alone, with the gases along the first axis.
+    """
+    if curve == "power":
+        # The power law applies to the sum of what each gas deposits.
+        sizes = np.abs(parts) + 1e-30
+        deposits = np.log(sizes / sizes.sum(axis=0)) / slopes
+        return (1 - slopes) * (deposits - np.log(np.exp(deposits).sum(axis=0)))
+    # Langmuir's isotherm for mixtures.
+    filled = np.maximum(1 / slopes - 1, 0) * (parts != 0)
+    return -np.log1p(slopes * (filled.sum(axis=0) - filled))
+
+
+def mixed_heights(
+    engine: ForwardEngine, gases: Ints, levels: Floats, present: Floats
+) -> tuple[Floats, Floats]:
+    """The curves of gases that are in the air together, and their crowding."""
+    heights, slopes = height_and_slope(engine.curve, levels[..., None], engine.bends[gases])
+    heights = heights * present[..., None]
+    parts = heights * engine.fingerprints[gases]
+    by_gas = (np.moveaxis(each, -2, 0) for each in np.broadcast_arrays(parts, slopes))
+    crowded = np.moveaxis(crowding(engine.curve, *by_gas), 0, -2)
+    return heights * np.exp(engine.competition * crowded), crowded
+
+
 def mean_rise(time_constants: Floats, elapsed: float, window: float) -> Floats:
     """The share of its steady response that a channel shows over the last `window` seconds."""
     elapsed = max(elapsed, 1e-3)
@@ -58,10 +85,11 @@ def expected_noise(engine: ForwardEngine, amounts: Floats) -> Floats:
     shared = engine.gain_spread[:, None] * engine.fingerprints
     of_gases = _heights(engine, amounts) ** 2 * (engine.scatter**2 + shared**2)
     of_air = engine.floor**2 + (engine.ambient**2).sum(axis=0)
-    return np.sqrt(of_gases.sum(axis=-2) + of_air)
+    swayed = expected_response(engine, amounts) ** 2 * (engine.sways**2).sum(axis=0)
+    return np.sqrt(of_gases.sum(axis=-2) + swayed + of_air)
 
 
 def _heights(engine: ForwardEngine, amounts: Floats) -> Floats:
-    shares = (amounts / engine.tops)[..., None]
+    shares = amounts / engine.tops
     levels = np.log(np.where(shares > 0, shares, 1))
-    return height_and_slope(engine.curve, levels, engine.bends)[0] * (shares > 0)
+    return mixed_heights(engine, np.arange(len(engine.tops)), levels, np.sign(shares))[0]

@@ -6,6 +6,7 @@ from enose_daemon.inference.forward.library import Library
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.result import Finding
 
+SH = 0
 _Z_90 = 1.645
 # Outside its range a whole curve may be off by this share for each level further.
 _EXTRAPOLATION = 0.15
@@ -26,7 +27,7 @@ def finding(library: Library, analyte: Analyte, gas: int, level: float, variance
     amount = engine.tops[gas] * math.exp(level)
     return Finding(
         name=analyte.name,
-        concentration=amount,
+        concentration=amount * math.exp(-min(SH * variance, 0.15)),
         unit=analyte.unit,
         low=amount * math.exp(-reach),
         high=amount * math.exp(reach),

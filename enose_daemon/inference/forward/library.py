@@ -23,12 +23,16 @@ class Library:
         self.variances = _padded((engine.scatter**2 + engine.errors**2) / engine.floor**2)
         self.bends = _padded(engine.bends)
         self.ambient = engine.ambient / engine.floor
-        self.unknowns = self.slots + len(self.ambient)
+        self.unknowns = self.slots + 1 + len(engine.sways) + len(self.ambient)
         tail = engine.tail
         self.peak = math.exp(math.lgamma((tail + 1) / 2) - math.lgamma(tail / 2)) / math.pi**0.5
         # How strongly each channel answers gases in general, and how much that answer varies.
         self.reach = np.sqrt((self.fingerprints[:-1] ** 2).mean(axis=0) + 1)
         self.spread = self.variances[:-1].mean(axis=0) / self.reach**2
+
+        # How far a mixture may be from a sum of fixed columns, as a relative variance.
+        bend = np.abs(engine.bends).mean() * (engine.competition + engine.competition_spread)
+        self.slack = 0.003 + (0.3 * bend) ** 2
 
         # The prior of a level is flat over the calibrated range, with heavy tails.
         self.lowest = np.append(np.log(engine.lows / engine.tops), 0)
@@ -37,9 +41,14 @@ class Library:
         self.blur = np.append(engine.gain_spread, 0) / self.slopes + 0.05
         self.widths = np.sqrt(8) * self.blur - self.lowest
 
+        self.precisions = 2 * np.pi / self.widths**2
+        self.one_hot = np.eye(self.count)
+        self.eye = np.eye(self.unknowns)
+        self.ridge = 1 + 1e-9 * self.eye
+
         sizes = np.arange(1, self.slots + 1)
         more = _GAS_COSTS[: self.slots] + np.log((self.count - sizes + 1) / sizes)
-        self.size_costs = np.append(0, more.cumsum())
+        self.size_costs = np.append(0, (more + engine.mixture_cost * (sizes > 1)).cumsum())
 
     def slope_at(self, gas: int, level: float) -> float:
         """How fast the log of a gas's response grows with its level."""

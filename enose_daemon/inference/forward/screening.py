@@ -4,6 +4,8 @@ The problem is made linear, with one weight for each channel, so that a set grow
 Gauss-Jordan step on a Gram matrix, whatever the number of channels.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from enose_daemon.inference.forward.batch import Batch
@@ -13,54 +15,73 @@ from enose_daemon.types.data import Floats, Ints
 
 BEAM = 12
 SHORTLIST = 16
+# Clean air and the best two single gases are always fitted.
+_ALWAYS = 3
+# For each gas that a later one has pushed far below its range.
+_SHORTFALL_COST = 4.0
 _NEVER = 1e30
+_EARLIER = _NEVER * np.tri(BEAM)
+
+
+class _Beam(NamedTuple):
+    """Sets of one size. Each is patterns x sets x ..."""
+
+    members: Floats  # 1 for each gas in the set
+    gram: Floats  # swept on them, so its last column holds their multiples
+    costs: Floats
 
 
 def shortlist(library: Library, batch: Batch) -> tuple[Ints, Floats]:
     """Gases and their starting levels, each patterns x sets x slots. Set 0 is clean air."""
     gram, anchors = _gram(library, batch)
-    count, patterns = library.count, len(gram)
+    patterns, count = anchors.shape
+    slopes = library.slopes[:-1]
+    # The least that each gas is likely to be, as a multiple of its column.
+    least = np.exp(slopes * (library.lowest[:-1] - library.blur[:-1] - anchors))[:, None] / 4
+    beams = [_Beam(np.zeros((patterns, 1, count)), gram[:, None], np.zeros((patterns, 1)))]
+    for size in range(library.slots):
+        beams.append(_grown(library, beams[-1], size, least))
+    members = np.concatenate([beam.members for beam in beams], axis=1)
+    multiples = np.concatenate([beam.gram[..., -1] for beam in beams], axis=1)
+    costs = np.concatenate(
+        [beam.costs + cost for beam, cost in zip(beams, library.size_costs, strict=True)], axis=1
+    )
+    costs += _SHORTFALL_COST * np.vecdot(members, multiples < least)
+    costs[:, 1:_ALWAYS] = -_NEVER / 2
+    costs[:, 0] = -_NEVER
     rows = np.arange(patterns)[:, None]
-    slopes, blur = library.slopes[:-1], library.blur[:-1]
-    # Each gas's range, as a multiple of its column.
-    least = np.exp(slopes * (library.lowest[:-1] - blur - anchors))[:, None]
-    width = np.log(library.widths[:-1] * slopes / np.sqrt(2 * np.pi))
-    gram, member = gram[:, None], np.zeros((patterns, 1, count))
-    fit = np.zeros((patterns, 1))
-    members, multiples, costs = [member], [member], [fit - _NEVER]
-    for size in range(1, library.slots + 1):
-        pivots = np.maximum(gram.diagonal(0, 2, 3)[..., :count], 1e-12)
-        best = gram[..., :count, count] / pivots
-        held = np.maximum(best, least / 4)
-        volume = np.maximum(np.log(pivots * held * held) / 2 + width, 0)
-        grown = fit[..., None] + pivots * held * (held / 2 - best) + volume
-        # A set that an earlier member of the beam can also reach is left to that member.
-        beam = member.shape[1]
-        siblings = (member @ member.mT >= size - 2) * np.tri(beam)
-        grown = (grown + _NEVER * (siblings @ member)).reshape(patterns, -1)
-        chosen = grown.argsort(axis=1, kind="stable")[:, :BEAM]
-        parent, gas = np.divmod(chosen, count)
-        fit, added = grown[rows, chosen], np.eye(count + 1)[gas]
-        member = member[rows, parent] + added[..., :count]
-        row, column = gram[rows, parent, gas], gram[rows, parent, :, gas]
-        row /= pivots[rows, parent, gas][..., None]
-        gram = gram[rows, parent] - (column - added)[..., None] * row[..., None, :]
-        multiple = gram[..., :count, count]
-        short = (member * (multiple < least / 4)).sum(axis=2)
-        members.append(member)
-        multiples.append(multiple)
-        costs.append(fit + library.size_costs[size] + 4 * short)
-    cost = np.concatenate(costs, axis=1)
-    cost[:, 1:3] -= 1e20  # the best single gases are always fitted
-    chosen = cost.argsort(axis=1, kind="stable")[:, :SHORTLIST]
-    real = (cost[rows, chosen] < _NEVER / 2)[..., None]
-    member = np.concatenate(members, axis=1)[rows, chosen] * real
-    multiple = np.maximum(np.concatenate(multiples, axis=1)[rows, chosen], least / 2)
-    levels = anchors[:, None] + np.log(multiple) / slopes
-    gases = (-member).argsort(axis=2, kind="stable")[..., : library.slots]
-    slot = rows[..., None], np.arange(gases.shape[1])[:, None], gases
-    used = member[slot] > 0
-    return np.where(used, gases, count), levels[slot].clip(-12, 6) * used
+    chosen = rows, costs.argsort(axis=1, kind="stable")[:, :SHORTLIST]
+    levels = anchors[:, None] + np.log(np.maximum(multiples[chosen], 2 * least)) / slopes
+    present = np.where(
+        members[chosen] * (costs[chosen] < _NEVER / 2)[..., None], np.arange(count), count
+    )
+    gases = np.sort(present, axis=2)[..., : library.slots]
+    levels = levels[rows[..., None], np.arange(gases.shape[1])[:, None], gases % count]
+    return gases, np.minimum(np.maximum(levels, -12), 6) * (gases < count)
+
+
+def _grown(library: Library, beam: _Beam, size: int, least: Floats) -> _Beam:
+    """The best sets of one gas more."""
+    members, gram, costs = beam
+    patterns, sets, count = members.shape
+    pivots = np.maximum(gram.diagonal(0, 2, 3), 1e-12)
+    products = gram[..., -1]
+    held = np.maximum(products / pivots, least)
+    # Of the log evidence: the fit, and the share of the gas's range that the fit leaves open.
+    sharpness = pivots * held * held
+    costs = costs[..., None] + (sharpness + np.log1p(sharpness / library.precisions[:-1])) / 2
+    # A set that an earlier member of the beam can also reach is left to that member.
+    siblings = (members @ members.mT >= size - 1) * _EARLIER[:sets, :sets]
+    costs = (costs - products * held + siblings @ members).reshape(patterns, -1)
+    chosen = costs.argsort(axis=1, kind="stable")[:, :BEAM]
+    chosen += np.arange(0, costs.size, sets * count)[:, None]
+    parents, gases = np.divmod(chosen, count)
+    added = library.one_hot.take(gases, axis=0)
+    row = gram.reshape(-1, count + 1).take(chosen, axis=0) / pivots.take(chosen)[..., None]
+    gram = gram.reshape(-1, count, count + 1).take(parents, axis=0)
+    gram -= (np.matvec(gram[..., :-1], added) - added)[..., None] * row[..., None, :]
+    members = members.reshape(-1, count).take(parents, axis=0) + added
+    return _Beam(members, gram, costs.take(chosen))
 
 
 def _gram(library: Library, batch: Batch) -> tuple[Floats, Floats]:
@@ -72,7 +93,7 @@ def _gram(library: Library, batch: Batch) -> tuple[Floats, Floats]:
     typical = np.abs(responses) / library.reach
     size = (np.sqrt(typical).sum(axis=1) / np.maximum(batch.live.sum(axis=1), 1)) ** 4
     strength = (responses**2 + size[:, None] * library.reach**2) / 2
-    weights = (batch.live / (batch.noise + (library.spread + 0.003) * strength))[:, None]
+    weights = (batch.live / (batch.noise + (library.spread + library.slack) * strength))[:, None]
     columns = library.fingerprints[:-1] * batch.rise[:, :-1]
     weighted = columns * weights
     alone = (weighted @ responses[..., None])[..., 0] / ((weighted * columns).sum(axis=2) + 1e-12)
@@ -80,8 +101,9 @@ def _gram(library: Library, batch: Batch) -> tuple[Floats, Floats]:
     anchors = anchors.clip(library.lowest[:-1], 1)
     heights = height_and_slope(library.engine.curve, anchors[..., None], library.bends[:-1])[0]
     ambient = np.broadcast_to(library.ambient, (len(responses), *library.ambient.shape))
-    stack = np.concatenate([columns * heights, responses[:, None], ambient], axis=1)
+    swayed = library.engine.sways * responses[:, None]
+    stack = np.concatenate([columns * heights, responses[:, None], ambient, swayed], axis=1)
     gram = (stack * weights) @ stack.mT
     cross, own = gram[:, count + 1 :, : count + 1], gram[:, count + 1 :, count + 1 :]
-    explained = cross.mT @ np.linalg.solve(own + np.eye(len(library.ambient)), cross)
-    return gram[:, : count + 1, : count + 1] - explained, anchors
+    explained = cross.mT @ np.linalg.solve(own + np.eye(own.shape[1]), cross)
+    return (gram[:, : count + 1, : count + 1] - explained)[:, :-1], anchors

@@ -7,10 +7,11 @@ import numpy as np
 
 from enose_daemon.inference.forward.batch import Batch, gather
 from enose_daemon.inference.forward.beneath import known_gases, nearest_gas
+from enose_daemon.inference.forward.evidence import Fit, best_fit
 from enose_daemon.inference.forward.findings import finding
 from enose_daemon.inference.forward.library import Library
 from enose_daemon.inference.forward.novelty import Strangers
-from enose_daemon.inference.forward.refinement import Fit, best_fit
+from enose_daemon.inference.forward.refinement import refine
 from enose_daemon.inference.forward.screening import shortlist
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Floats
@@ -19,7 +20,7 @@ from enose_daemon.types.pattern import Pattern
 from enose_daemon.types.result import CLEAN_AIR, Finding, Result, invalid
 
 # Patterns solved together. With more, the arrays fall out of the processor's cache.
-_BATCH = 16
+_BATCH = 8
 # A gross leak must not pass for a modest mixture, so even these log odds of one are too high.
 _LEAK_ODDS = -3.0
 _MAYBE_LEAK = "a gas far above its calibrated range would look the same"
@@ -44,17 +45,19 @@ class ForwardSolver:
         rows = ((each, row) for each in self._solved(patterns) for row in range(len(each.novelty)))
         return [self._result(pattern, *row) for pattern, row in zip(patterns, rows, strict=True)]
 
-    def novelty(self, patterns: Sequence[Pattern]) -> Floats:
-        """For each pattern, the figure that the engine's `novelty_limit` applies to."""
-        return np.concatenate([solved.novelty for solved in self._solved(patterns)])
+    def log_odds(self, patterns: Sequence[Pattern]) -> Floats:
+        """Two rows: of a strange gas against the best set, and of that against one gas or none."""
+        return np.hstack([[x.novelty, x.fit.lead_over_single] for x in self._solved(patterns)])
 
     def _solved(self, patterns: Sequence[Pattern]) -> Iterator[_Solved]:
         for start in range(0, len(patterns), _BATCH):
             batch = gather(self._library, patterns[start : start + _BATCH])
-            fit = best_fit(self._library, batch, *shortlist(self._library, batch))
-            wild = batch.live * (fit.misfit.trust < 0.5)
+            fit = best_fit(
+                self._library, refine(self._library, batch, *shortlist(self._library, batch))
+            )
+            wild = batch.live * (fit.trust < 0.5)
             strange = self._strangers.cost(batch.responses, batch.noise, batch.live - wild)
-            cost = fit.cost - (fit.misfit.channel_costs * wild).sum(axis=1)
+            cost = fit.cost - (fit.channel_costs * wild).sum(axis=1)
             yield _Solved(batch, fit, wild, cost - strange)
 
     def _result(self, pattern: Pattern, solved: _Solved, row: int) -> Result:

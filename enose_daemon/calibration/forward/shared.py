@@ -1,0 +1,98 @@
+"""The variation that channels have in common, learned from the hidden values of all rows."""
+
+import numpy as np
+
+from enose_daemon.calibration.forward.exposures import Exposures
+from enose_daemon.calibration.forward.hidden import Hidden
+from enose_daemon.types.data import Floats
+from enose_daemon.types.forward import ForwardEngine
+
+# What is assumed until the exposures say otherwise, and how many exposures that is worth.
+USUAL_GAIN_SPREAD = 0.1
+_USUAL_WEIGHT = 1.0
+# Each gas's spread is drawn toward that of all gases as if by so many more exposures.
+_GAIN_PEERS = 30.0
+# With no mixture to learn from, anything from none to full competition may hold.
+UNKNOWN_COMPETITION = 0.5
+_LEAST_COMPETITION_SPREAD = 0.15
+_MOST_DIRECTIONS = 3
+
+
+def with_directions(engine: ForwardEngine, hidden: Hidden) -> ForwardEngine:
+    """Start the ambient directions from weak exposures, and any sways from strong ones."""
+    rows, channels = hidden.residuals.shape
+    most = min(_MOST_DIRECTIONS, (channels + 2) // 6, rows // 8)
+    ambient, _ = _leading(hidden, np.broadcast_to(engine.floor, (rows, channels)), most)
+    return engine.model_copy(update={"ambient": ambient * engine.floor})
+
+
+def with_sways(engine: ForwardEngine, hidden: Hidden) -> ForwardEngine:
+    rows, channels = hidden.residuals.shape
+    most = min(_MOST_DIRECTIONS, (channels + 2) // 6, rows // 16)
+    share = np.sqrt(
+        (engine.scatter**2).sum(axis=0) / ((engine.fingerprints**2).sum(axis=0) + 1e-12)
+    )
+    sways, excess = _leading(hidden, hidden.expected * share, most)
+    return engine.model_copy(update={"sways": (sways * share)[excess > 1.3]})
+
+
+def step_shared(engine: ForwardEngine, rows: Exposures, hidden: Hidden) -> ForwardEngine:
+    split = 1 + len(engine.sways)
+    sways = _factors(engine.sways, hidden, slice(1, split), hidden.expected, 1.0)
+    everywhere = np.ones_like(hidden.expected)
+    ambient = _factors(engine.ambient, hidden, slice(split, None), everywhere, 3 * engine.floor)
+    update = {
+        "sways": sways,
+        "ambient": ambient,
+        "gain_spread": _gain_spread(engine, rows, hidden),
+    }
+    return engine.model_copy(update=update | _competition(engine, hidden))
+
+
+def _leading(hidden: Hidden, carrier: Floats, count: int) -> tuple[Floats, Floats]:
+    """Principal directions of the residuals over `carrier`, and how far each exceeds chance."""
+    clarity = carrier**2 / hidden.variance
+    weighted = hidden.residuals * np.sqrt(hidden.trust) * carrier / hidden.variance
+    _, sizes, directions = np.linalg.svd(weighted, full_matrices=False)
+    squares = weighted**2
+    chance = np.sqrt(np.median(squares.sum(axis=0))) + np.sqrt(
+        np.quantile(squares.sum(axis=1), 0.8)
+    )
+    worth = (clarity.mean(axis=1) ** 2).sum() + 1
+    return directions[:count] * sizes[:count, None] / np.sqrt(worth), sizes[:count] / (
+        chance + 1e-12
+    )
+
+
+def _factors(
+    directions: Floats, hidden: Hidden, which: slice, carrier: Floats, largest: Floats | float
+) -> Floats:
+    """One step of factor analysis, where each direction acts in proportion to `carrier`."""
+    values = hidden.others[:, which]
+    moments = hidden.covariance[:, which, which] + values[..., None] * values[:, None]
+    weights = hidden.trust * carrier / hidden.variance
+    normal = np.tensordot(weights * carrier, moments, (0, 0))
+    normal += np.eye(len(directions)) / np.reshape(largest, (-1, 1, 1)) ** 2
+    target = (weights * (hidden.residuals + values @ directions * carrier)).T @ values
+    directions = np.linalg.solve(normal, target[..., None])[..., 0].T
+    return np.linalg.cholesky(moments.mean(axis=0)).T @ directions
+
+
+def _gain_spread(engine: ForwardEngine, rows: Exposures, hidden: Hidden) -> Floats:
+    learned = rows.by_analyte(1 - hidden.gain_variances / engine.gain_spread[rows.gases] ** 2)
+    # The curves take up the mean of each gas's gains, and some of their trend.
+    freedom = learned * np.maximum(1 - 1.5 / np.maximum(engine.exposures, 1), 0)
+    squares = rows.by_analyte((hidden.gains - 1) ** 2)
+    usual = _USUAL_WEIGHT * USUAL_GAIN_SPREAD**2
+    typical = (squares.sum() + usual) / (freedom.sum() + _USUAL_WEIGHT)
+    return np.sqrt((squares + _GAIN_PEERS * typical) / (freedom + _GAIN_PEERS))
+
+
+def _competition(engine: ForwardEngine, hidden: Hidden) -> dict[str, float]:
+    spread, prior = engine.competition_spread, UNKNOWN_COMPETITION**-2
+    precision = (1 - hidden.covariance[:, 0, 0]).sum() / spread**2 + prior
+    pull = hidden.others[:, 0].sum() / spread + prior * (UNKNOWN_COMPETITION - engine.competition)
+    return {
+        "competition": float(np.clip(engine.competition + pull / precision, 0, 1.5)),
+        "competition_spread": float(np.sqrt(_LEAST_COMPETITION_SPREAD**2 + 1 / precision)),
+    }
