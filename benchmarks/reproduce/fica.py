@@ -24,7 +24,7 @@ def measure() -> Iterator[Row]:
         fica, pca = _error_rates(decibels, copies=10, independent=True)
         yield Row(f"independent fingerprints, {decibels} dB: FICA misses", fica, "%")
         yield Row(f"independent fingerprints, {decibels} dB: PCA alone misses", pca, "%")
-    for decibels in (25, 15):
+    for decibels in (25, 5):
         fica, _ = _error_rates(decibels, copies=1, independent=True)
         yield Row(f"independent fingerprints, {decibels} dB, one copy: FICA misses", fica, "%")
     fica, _ = _error_rates(25, copies=10, independent=False)

@@ -19,7 +19,7 @@ from enose_daemon.types.errors import InputError
 def name(config: Path, source: str, analyte: str, *, key: KeyFile = None) -> None:
     """Turn a recurring unknown gas into a named analyte of the config's model.
 
-    It has no amounts until `enose calibrate` extends the model with exposures to it.
+    It has no amounts, and so raises no alarm, until the model is extended with exposures to it.
 
     Parameters
     ----------
@@ -41,6 +41,9 @@ def name(config: Path, source: str, analyte: str, *, key: KeyFile = None) -> Non
         raise InputError(f"{settings.model}: {error}") from error
     write_model(settings.model, named)
     print(printable(f"{found['name']} is now {analyte}, from {found['times_seen']} events."))
+    print(
+        "It raises no alarm until `enose calibrate --extend` gives it amounts, and it has a limit."
+    )
     try:
         request(address_of(str(config), key), "reload")
     except NoAnswerError:

@@ -17,7 +17,9 @@ from enose_daemon.types.result import Result
 log = logging.getLogger(__name__)
 
 LEAST_EVENTS_TO_SEPARATE = 4
-LEAST_LIKENESS = 0.8  # as a cosine
+# However noisy the array: the least cosine to a source, and to what a separation makes of an event.
+LEAST_LIKENESS = 0.8
+LEAST_FIT = 0.7
 # Between two responses to one gas, from saturation and unfinished rises alone. In radians.
 USUAL_ANGLE = 0.25
 
@@ -34,13 +36,13 @@ class Unknowns:
 
     def use(self, model: Model) -> None:
         """A source that the model has just learned is unknown no more."""
-        self._model, self._likeness, catalogue = model, _likeness(model), self._catalogue
+        self._model, catalogue = model, self._catalogue
         names = tuple(analyte.name for analyte in model.analytes)
         if catalogue.channels != model.channels:
             catalogue.channels, catalogue.sources, catalogue.events = model.channels, {}, []
         if model.engine.kind == "forward":
             for name, fingerprint in zip(names, model.engine.fingerprints, strict=True):
-                learned = catalogue.most_like(fingerprint, self._likeness)
+                learned = catalogue.most_like(fingerprint, _likeness(model, fingerprint))
                 if learned and name not in catalogue.analytes:
                     catalogue.drop(learned)
         catalogue.analytes, self._stale = names, True
@@ -49,13 +51,15 @@ class Unknowns:
         """The result, with the name of the unknown gas if it has been met before."""
         if (response := self._unexplained(pattern, result)) is None:
             return result
-        return self._labelled(result, self._catalogue.most_like(response, self._likeness))
+        return self._labelled(
+            result, self._catalogue.most_like(response, _likeness(self._model, response))
+        )
 
     def count(self, pattern: Pattern, result: Result, utc: float) -> Result:
         """As `recognise` for an event's final result, which also counts."""
         if (response := self._unexplained(pattern, result)) is None:
             return result
-        name = self._catalogue.add(response, utc, result.nearest, self._likeness)
+        name = self._catalogue.add(response, utc, result.nearest, _likeness(self._model, response))
         self._due = self._stale = True
         return self._labelled(result, name)
 
@@ -76,7 +80,8 @@ class Unknowns:
         self.close()
         if self._stale:
             return False
-        self._catalogue.regroup(answer["fingerprints"], answer["amounts"], self._likeness)
+        least = [_likeness(self._model, event.response, LEAST_FIT) for event in events]
+        self._catalogue.regroup(answer["fingerprints"], answer["amounts"], least)
         log.info("%d unknown events hold %s", len(events), ", ".join(self._catalogue.sources))
         return True
 
@@ -126,10 +131,13 @@ class Unknowns:
         return result.model_copy(update=label)
 
 
-def _likeness(model: Model) -> float:
-    """The least cosine between two responses to one gas: lower for an array that scatters more."""
-    scatter = 0.0
-    if model.engine.kind == "forward":
-        sizes = np.linalg.norm(model.engine.fingerprints, axis=1)
-        scatter = float(np.median(np.linalg.norm(model.engine.scatter, axis=1) / sizes))
-    return max(LEAST_LIKENESS, float(np.cos(min(np.hypot(USUAL_ANGLE, 2 * scatter), np.pi))))
+def _likeness(model: Model, response: Floats, least: float = LEAST_LIKENESS) -> float:
+    """The least cosine between two responses to one gas, which noise and scatter lower."""
+    share, engine = 0.0, model.engine
+    if engine.kind == "forward":
+        scatter = np.linalg.norm(engine.scatter, axis=1) / np.linalg.norm(
+            engine.fingerprints, axis=1
+        )
+        noise = np.linalg.norm(np.vstack([engine.floor, engine.ambient]))
+        share = np.hypot(np.median(scatter), noise / np.linalg.norm(np.nan_to_num(response)))
+    return max(least, float(np.cos(min(np.hypot(USUAL_ANGLE, 2 * share), np.pi))))

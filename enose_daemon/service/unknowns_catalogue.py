@@ -60,13 +60,13 @@ class Catalogue(_Plain):
         self._tidy()
         return name
 
-    def regroup(self, fingerprints: Floats, amounts: Floats, least: float) -> None:
-        """Take on a separation of all the events. One that it explains badly keeps its name."""
+    def regroup(self, fingerprints: Floats, amounts: Floats, least: list[float]) -> None:
+        """Take on a separation of the events. One that fits under its `least` keeps its name."""
         fits = amounts @ np.nan_to_num(fingerprints)
-        good = [cosine(e.response, fit) >= least for e, fit in zip(self.events, fits, strict=True)]
+        good = np.array([*map(cosine, (event.response for event in self.events), fits)]) >= least
         parts = amounts * np.linalg.norm(np.nan_to_num(fingerprints), axis=1) * np.c_[good]
         shares = parts / np.maximum(parts.sum(axis=1, keepdims=True), 1e-300)
-        names = self._inherited_names(shares, fingerprints, least)
+        names = self._inherited_names(shares, fingerprints, max(least))
         held = shares > 1 - ALONE
         for place in np.flatnonzero(held.any(axis=0)).tolist():
             first = self.events[held[:, place].argmax()].time

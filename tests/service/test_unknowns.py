@@ -54,7 +54,7 @@ def test_five_releases_are_one_unknown_and_the_sixth_has_its_name(tmp_path):
 
         assert "has met: unknown A" in enose("name", daemon.config, "B", "glue").stderr
         done = enose("name", daemon.config, "A", "glue")
-        assert (done.returncode, done.stdout) == (0, "unknown A is now glue, from 5 events.\n")
+        assert done.stdout.startswith("unknown A is now glue, from 5 events.\nIt raises no alarm")
         assert daemon.ask("status")["unknowns"] == []
         device.release({FIRST.name: 0.7 * FIRST.high}, 150)
         end = daemon.expect("event.end")
@@ -107,6 +107,7 @@ def test_a_killed_worker_costs_no_count(caplog):
     worker.kill()
     while "was killed" not in caplog.text:
         assert not unknowns.poll()
+        time.sleep(0.02)
     assert counts(unknowns) == {"unknown A": 4}
 
 

@@ -45,7 +45,7 @@ class Fica:
 
         # ICA loses each source's sign, scale and offset. The raw responses give them back.
         mixtures = fingerprint_transform(array.mean(axis=1, keepdims=True), self.repeats)
-        amounts = np.linalg.lstsq(_centred(sources).T, _centred(mixtures).T)[0].T
+        amounts = _centred(mixtures) @ np.linalg.pinv(_centred(sources))
         if len(sources) > count:
             amounts = np.delete(amounts, self._drift(sources, amounts), axis=1)
         means = filled.reshape(len(mixtures), self.repeats, -1).mean(axis=1) - self.clean_air
