@@ -93,6 +93,11 @@ def identify(
 ) -> Identification:
     """One result for each row of a table, or of an array in the order of the model's channels."""
     model = _model(model)
+    if model.stream and (model.stream.kind == "sniff" or model.stream.tracking):
+        raise InputError(
+            "the model reads how responses change in time, which a table's rows do not show. "
+            "Use `enose analyze` on recordings"
+        )
     if isinstance(table, Path | str):
         table = read_table(table, options.for_model(model))
     if not isinstance(table, PatternTable):
@@ -116,13 +121,14 @@ def analyze(
     """Find and identify the events in recordings or, with `whole`, take each as one sniff."""
     model = _model(model)
     options = options.for_model(model)
-    opened = [recording for each in recordings for recording in _open(each, options)]
+    log = Path(exposures) if exposures else None
+    opened = [recording for each in recordings for recording in _open(each, options, log)]
     if not opened:
         raise InputError("give at least one recording")
     if whole and readings:
         raise InputError("a whole sniff has one result and no readings: choose one of the two")
-    if exposures:
-        truth = match_exposures(opened, read_exposure_log(exposures, options), Path(exposures))
+    if log:
+        truth = match_exposures(opened, read_exposure_log(log, options), log)
     else:
         folders = [Path(each) for each in recordings if whole and isinstance(each, Path | str)]
         truth = exposures_from_folders(folders)
@@ -145,10 +151,10 @@ def _model(model: Model | File) -> Model:
     return model if isinstance(model, Model) else read_model(model)
 
 
-def _open(source: File | Recording, options: ReadOptions) -> list[Recording]:
+def _open(source: File | Recording, options: ReadOptions, log: Path | None) -> list[Recording]:
     if isinstance(source, Recording):
         return [source]
-    return [read(path, options) for path in expand_folders([Path(source)])]
+    return [read(path, options) for path in expand_folders([Path(source)], but=log)]
 
 
 def _patterns_in(responses: Floats, model: Model) -> list[Pattern]:

@@ -47,7 +47,7 @@ def score_rows(
     if not known.any():
         return None
     amounts = np.pad(amounts[known], ((0, 0), (0, len(ours))))
-    return score([*compared, *ours.values()], amounts, list(compress(results, known)))
+    return score([*compared, *ours.values()], amounts, list(compress(results, known.tolist())))
 
 
 def score_cases(model: Model, cases: Sequence[Case]) -> Scores | None:

@@ -23,7 +23,8 @@ from enose_daemon.types.result import Result, invalid
 @dataclass(frozen=True)
 class Findings:
     recording: Path
-    results: list[Result]  # one for each event that was not `none`, or one for a whole sniff
+    # One for each event that was not `none`; or one for a sniff, or if there was never a reading.
+    results: list[Result]
     # A row for each change: the time, then each analyte's amount. NaN is no valid reading.
     readings: Floats | None = None
     # The reading in force just before each of the moments that were asked for.
@@ -50,8 +51,15 @@ def find_events(
             if keep_readings:
                 readings.add(output.time, result)
     at_moments += [current] * (len(moments) - len(at_moments))
+    first, last = recording.span()
+    if not blindness.has_seen and not events:
+        # No events must not pass for clean air.
+        hint = ". Give --whole" if model.stream and model.stream.kind == "sniff" else ""
+        events.append(
+            Result(status="invalid", reason=f"{current.reason}{hint}", start=first, end=last)
+        )
     table = readings.table() if keep_readings else None
-    return Findings(recording.path, events, table, at_moments, blindness.notes(*recording.span()))
+    return Findings(recording.path, events, table, at_moments, blindness.notes(first, last))
 
 
 def find_whole(recording: Recording, model: Model) -> Findings:
@@ -86,9 +94,10 @@ class _Readings:
 
 
 class _Blindness:
-    """An empty list of events must not pass for clean air when the instrument saw nothing."""
+    """Which channels were masked, and for how long there was no reading."""
 
     def __init__(self, model: Model) -> None:
+        self.has_seen = False
         self._channels = model.channels
         self._faults: dict[int, str] = {}
         self._seconds: dict[str, float] = {}
@@ -102,6 +111,7 @@ class _Blindness:
             )
 
     def read(self, time: float, result: Result | None) -> None:
+        self.has_seen |= result is not None and result.status != "invalid"
         if self._since:
             start, reason = self._since
             self._seconds[reason] = self._seconds.get(reason, 0.0) + max(0.0, time - start)

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 
 from enose_daemon.calibration.lesson import Lesson
 from enose_daemon.files.columns import listed
-from enose_daemon.types.data import Floats
+from enose_daemon.types.data import Bools
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.model import Model
 from enose_daemon.types.scores import Scores
@@ -17,7 +18,7 @@ _NARROW_RANGE = 1.5  # the greatest amount over the least
 _POOR_SHARE = 0.8
 _NOTABLE_SHARE = 0.1
 _MOST_CONFUSIONS = 5
-_CHANCE_F_RATIO = 3.0
+_DEVIATIONS_OF_CHANCE = 3.0
 _SAMPLES_IN_AN_EXPOSURE = 20
 _RECORDING_AS_TABLE = (
     "This table looks like a recording. Its rows are not separate exposures, so the accuracy "
@@ -32,6 +33,7 @@ def advise(model: Model, lesson: Lesson, is_extension: bool = False) -> list[str
     if lesson.settings is None and _is_a_recording(lesson):
         advice.insert(0, _RECORDING_AS_TABLE)
     if model.scores:
+        advice += () if is_extension else _on_untested(model.scores)
         advice += _on_confusions(model.scores)
         advice += _on_weak_analytes(model, model.scores)
     else:
@@ -47,7 +49,7 @@ def advise(model: Model, lesson: Lesson, is_extension: bool = False) -> list[str
 
 def _is_a_recording(lesson: Lesson) -> bool:
     examples = lesson.examples
-    changes = np.count_nonzero(np.diff(examples.amounts, axis=0).any(axis=1))
+    changes = int(np.diff(examples.amounts, axis=0).any(axis=1).sum())
     is_timed = any(column.why == "time" for column in lesson.columns)
     is_grouped = len(np.unique(examples.groups)) < len(examples)
     return is_timed and not is_grouped and len(examples) > _SAMPLES_IN_AN_EXPOSURE * (changes + 1)
@@ -66,6 +68,11 @@ def _on_coverage(examples: Examples, is_table: bool) -> Iterator[str]:
         yield "No mixture was measured, so none was tested. Add a few pairs of gases."
     if (is_table or examples.kind == "sniff") and present.any(axis=1).all():
         yield "No example is of clean air. Add a few, with every amount 0 or the label `blank`."
+
+
+def _on_untested(scores: Scores) -> Iterator[str]:
+    if names := [score.name for score in scores.analytes if not score.count]:
+        yield f"The accuracy says nothing of {listed(names)}: no exposure could be held out."
 
 
 def _on_confusions(scores: Scores) -> Iterator[str]:
@@ -100,28 +107,28 @@ def _on_weak_analytes(model: Model, scores: Scores) -> Iterator[str]:
 
 
 def _on_channels(examples: Examples) -> Iterator[str]:
-    present = examples.amounts > 0
-    shares = examples.amounts / np.maximum(examples.amounts.max(axis=0), 1e-300)
-    causes = np.column_stack([np.ones(len(examples)), present, shares])
-    faults: dict[str, list[str]] = {}
-    for name, fault in zip(examples.channels, _faults(examples.responses, causes), strict=True):
-        faults.setdefault(fault, []).append(name)
-    for fault, names in faults.items():
-        if fault:
-            yield f"Useless channels, which {fault}: {listed(names)}."
+    responses = np.ma.masked_invalid(examples.responses)
+    dead = np.isnan(examples.responses).all(axis=0)
+    still = np.ma.filled(responses.max(axis=0) == responses.min(axis=0), False) & (
+        len(examples) > 1
+    )
+    # The shape of a sniff or a transient can tell gases apart where its size does not.
+    deaf = _are_deaf(examples) & (examples.kind == "steady")
+    reasons = ["have no values", "never change", "answer no gas above their noise"]
+    faults = np.select([dead, still, deaf], reasons, "")
+    for reason in reasons:
+        if names := list(compress(examples.channels, faults == reason)):
+            yield f"Useless channels, which {reason}: {listed(names)}."
 
 
-def _faults(responses: Floats, causes: Floats) -> list[str]:
-    """For each channel, why it tells nothing, or an empty string."""
-    dead = np.isnan(responses).all(axis=0)
-    filled = np.ma.masked_invalid(responses)
-    centred = (filled - filled.mean(axis=0)).filled(0.0)
-    still = np.ma.filled(filled.max(axis=0) == filled.min(axis=0), False)
+def _are_deaf(examples: Examples) -> Bools:
+    """Whether the gases explain no more of each channel than chance would, by an F test."""
+    shares = examples.amounts / np.maximum(examples.amounts.max(axis=0), np.finfo(float).tiny)
+    causes = np.column_stack([np.ones(len(examples)), examples.amounts > 0, shares])
+    responses = np.ma.masked_invalid(examples.responses)
+    centred = (responses - responses.mean(axis=0)).filled(0.0)
     weights, _, rank, _ = np.linalg.lstsq(causes, centred)
     explained = np.sum((causes @ weights) ** 2, axis=0)
-    left, freedom = np.sum(centred**2, axis=0) - explained, len(causes) - rank
-    # Only with rows to spare does a poor fit show that a channel is deaf.
-    deaf = explained * freedom < _CHANCE_F_RATIO * left * (rank - 1)
-    deaf &= freedom >= 2 * rank
-    reasons = ["have no values", "never change", "answer no gas above their noise"]
-    return np.select([dead, still, deaf], reasons, "").tolist()
+    left, used, spare = np.sum(centred**2, axis=0) - explained, max(1, rank - 1), len(causes) - rank
+    chance = 1 + _DEVIATIONS_OF_CHANCE * np.sqrt(2 / used)
+    return (explained * spare < chance * left * used) & (spare >= 2 * rank)

@@ -42,13 +42,13 @@ def load_examples(
 ) -> Lesson:
     """Channels are those of the first file or, to extend a model, those of `like`."""
     options = options.for_model(like) if like else options
-    paths = expand_folders(inputs)
+    paths = expand_folders(inputs, but=exposures)
     rows = read_exposure_log(exposures, options) if exposures else exposures_from_folders(inputs)
     paths = paths or list(dict.fromkeys(row.recording for row in rows if row.recording))
     if not paths:
         raise InputError("give pattern tables, recordings and their log, or a folder of sniffs")
     if not exposures and not rows:
-        tables = [read_pattern_table(path, options) for path in paths]
+        tables = [read_pattern_table(path, options).require_truth() for path in paths]
         return Lesson(join_tables(tables, like), None, paths, tables[0].columns, tables[0].unit)
     recordings = _open_alike(paths, options, like, progress)
     rows = match_exposures(recordings, rows, exposures or inputs[0])
@@ -86,4 +86,5 @@ def _learn(
         return learn_from_sniffs(recordings, rows, progress, known)
     if are_sniffs:
         return learn_from_sniffs(recordings, rows, progress)
-    return learn_from_recordings(recordings, rows, progress, response=known and known.response)
+    response = known.response if known and known.kind == "continuous" else None
+    return learn_from_recordings(recordings, rows, progress, response=response)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from enose_daemon.files.labels import label_key
-from enose_daemon.files.patterns import PatternTable, with_ranges
+from enose_daemon.files.patterns import PatternTable, number_groups, with_ranges
 from enose_daemon.files.recording import Recording
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.errors import InputError
@@ -41,18 +41,12 @@ def join_tables(tables: Sequence[PatternTable], like: Model | None = None) -> Ex
     if 0 < len(ages) < len(parts):
         ageless = next(table.path for table in tables if table.ages is None)
         raise InputError(f"{ageless}: has no `age`, as other tables do. Give it in all or in none")
-    groups = [
-        group or (number, row)
-        for number, table in enumerate(tables)
-        for row, group in enumerate(table.groups or [""] * len(table))
-    ]
-    numbers = {group: number for number, group in enumerate(dict.fromkeys(groups))}
     return Examples(
         channels=(like or tables[0]).channels,
         analytes=with_ranges(analytes, amounts),
         responses=np.concatenate(responses),
         amounts=amounts,
-        groups=np.array([numbers[group] for group in groups]),
+        groups=number_groups(tables),
         ages=np.concatenate(ages) if ages else None,
     )
 

@@ -19,18 +19,14 @@ from enose_daemon.files.layout import Layout, Line, find_layout, split_lines
 from enose_daemon.files.options import ReadOptions
 from enose_daemon.files.table import OnDamage, Rows, Table, check_width, refuse
 from enose_daemon.files.text import cut_at_rows
+from enose_daemon.files.tidy import TidyReader
 from enose_daemon.files.units import split_unit, standard_unit
 from enose_daemon.types.data import Ints
 
 _HEAD_BYTES = 2**15
 _PART_BYTES = 2**18
 _FEWEST_HEAD_LINES, _MOST_HEAD_LINES = 12, 200
-_SUMMARY = r"(?i)^\s*((grand )?totals?|sum|average|mean):?\s*$"
-_ASIDE = r"^\s*(#|//|```)"
-_POINT_BEFORE_THREE_DIGITS = re.compile(rb"\.\d{3}(?!\d)")
 _DECIMAL_COMMA = re.compile(r"^(\d+),(\d+)$")  # in a name, such as a wavelength
-
-Schema = dict[str, type[pl.Float64] | type[pl.String]]
 
 log = logging.getLogger(__name__)
 
@@ -55,43 +51,30 @@ class DelimitedTable(Table):
         self.title = "".join(lines[: layout.lines_above])
         # A cell such as "#12" starts a row of data only where the first column holds names.
         self._hash_is_name = all(is_word(row.cells[0]) for row in head)
-        head = [row for row in head if not self._is_aside(row) and not _is_summary(row)]
+        head = [row for row in head if not self._is_aside(row) and not row.is_summary]
         self.columns = _columns(layout, head)
         self.decimal = find_decimal_mark(self.path, head, layout.separator, options)
 
     def rows(
         self, numeric: Sequence[Column], on_damage: OnDamage = refuse, short_rows: bool = False
     ) -> Iterator[Rows]:
-        places = {column.place for column in numeric}
-        schema = {
-            str(p): pl.Float64 if p in places else pl.String for p in range(len(self.columns))
-        }
+        tidy = TidyReader(self._layout, {column.place for column in numeric}, self.decimal)
         before = 0
         for data, share in self._text.pieces():
             if before < self._layout.lines_above:
                 *above, data = data.split(b"\n", self._layout.lines_above - before)
                 if (before := before + len(above)) < self._layout.lines_above:
                     continue
-            for part, frame in self._read_tidy_parts(data, schema):
-                if frame is not None:
-                    lines = np.arange(before + 1, before + len(frame) + 1)
-                    before += len(frame)
+            whole = tidy.read(data)
+            # One odd line slows down only the part around it.
+            for part in [data] if whole else cut_at_rows(data, _PART_BYTES):
+                if read := whole or tidy.read(part) or tidy.read_trimmed(part):
+                    frame, lines = read[0], read[1] + before + 1
                 else:
                     frame, lines = self._read_untidy(part, before, on_damage, short_rows)
-                    before += part.count(b"\n")
+                before += len(frame) if whole else part.count(b"\n")
                 if len(lines):
                     yield Rows(self, frame, lines, share, on_damage)
-
-    def _read_tidy_parts(
-        self, data: bytes, schema: Schema
-    ) -> Iterator[tuple[bytes, pl.DataFrame | None]]:
-        """One odd line slows down only the part around it."""
-        if (frame := self._read_tidy(data, schema)) is not None or len(data) <= _PART_BYTES:
-            yield data, frame
-        else:
-            yield from (
-                (part, self._read_tidy(part, schema)) for part in cut_at_rows(data, _PART_BYTES)
-            )
 
     def _read_untidy(
         self, data: bytes, before: int, on_damage: OnDamage, short_rows: bool
@@ -103,34 +86,6 @@ class DelimitedTable(Table):
         frame = pl.DataFrame([row.cells for row in kept], schema, orient="row")
         return frame, np.array([row.number for row in kept], dtype=np.int64)
 
-    def _read_tidy(self, data: bytes, schema: Schema) -> pl.DataFrame | None:
-        """None unless each line is one full row of data, which Polars reads as we would."""
-        separator, comma = self._layout.separator, self.decimal == ","
-        if comma and (separator == "," or _POINT_BEFORE_THREE_DIGITS.search(data)):
-            return None
-        has_quotes = b'"' in data
-        # Polars panics on a quote that is never closed, and keeps one that follows a space.
-        if has_quotes and (data.count(b'"') % 2 or f'{separator} "'.encode() in data):
-            return None
-        try:
-            frame = pl.read_csv(
-                data, has_header=False, separator=separator, schema=schema,
-                decimal_comma=comma,
-            )  # fmt: skip
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-            return None
-        first, last = frame.to_series(0), frame.to_series(-1)
-        if last.has_nulls() and (
-            first.has_nulls() or data.count(separator.encode()) != len(frame) * (frame.width - 1)
-        ):
-            return None
-        if first.dtype == pl.String and first.str.contains(f"{_ASIDE}|{_SUMMARY}").any():
-            return None
-        if first.dtype == pl.String and (self._layout.headings or [None])[0] in first:
-            return None
-        has_rows_of_several_lines = has_quotes and data.rstrip().count(b"\n") >= len(frame)
-        return None if has_rows_of_several_lines else frame
-
     def _data_in(self, rows: Iterable[Line], on_damage: OnDamage, short: bool) -> Iterator[Line]:
         width = len(self.columns)
         fewest = 1 if short else max(c.place for c in self.columns if c.name or any(c.head)) + 1
@@ -138,7 +93,7 @@ class DelimitedTable(Table):
             where = f"{self.path}, line {row.number}"
             if self._is_aside(row):
                 continue
-            if _is_summary(row):
+            if row.is_summary:
                 log.warning("%s: left out, since it is a row of totals", where)
             elif len(row.cells) < fewest or any(cell.strip() for cell in row.cells[width:]):
                 on_damage(f"{where}: has {len(row.cells)} cells, where the table has {width}")
@@ -155,10 +110,6 @@ class DelimitedTable(Table):
             clean_text(cell) == heading
             for cell, heading in zip(row.cells, headings or (), strict=False)
         )
-
-
-def _is_summary(row: Line) -> bool:
-    return re.match(_SUMMARY, row.cells[0]) is not None
 
 
 def _first_lines(text: Text) -> list[str]:

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 def read_exposure_log(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) -> list[Exposure]:
     """Volume fractions come out in ppm, and each analyte in one spelling."""
-    table = open_table(Path(path), options.model_copy(update={"model_channels": ()}))
+    table = open_table(Path(path), options)
     columns = assign_roles(table, _ROLES)
     analyte = column_for(columns, "analyte") or column_for(columns, "label")
     start, end, recording = (column_for(columns, role) for role in ("start", "end", "recording"))

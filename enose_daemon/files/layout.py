@@ -12,6 +12,7 @@ from enose_daemon.files.names import keyword_role
 from enose_daemon.files.units import is_unit, split_unit
 
 SPACES = " "
+SUMMARY = r"(?i:^\s*((grand )?totals?|sum|average|mean):?\s*$)"
 _SEPARATORS = ("\t", ";", "|", ",")  # the comma is last since it may be a decimal mark
 _COMMENT = re.compile(r"\s*\"?(#|//|```|sep=)")
 _HEADER_MARK = re.compile(r"^\s*#\s*(header\s*:)?\s*", re.IGNORECASE)
@@ -30,6 +31,10 @@ class Line:
     @property
     def is_blank(self) -> bool:
         return not any(cell.strip(" \t\0\x1a") for cell in self.cells)
+
+    @property
+    def is_summary(self) -> bool:
+        return re.match(SUMMARY, self.cells[0]) is not None
 
     @property
     def is_comment(self) -> bool:

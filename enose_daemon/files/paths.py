@@ -33,8 +33,11 @@ def class_folders_in(folder: Path) -> dict[str, list[Path]]:
     return {path.name: files for path in subfolders if (files := data_files_in(path))}
 
 
-def expand_folders(paths: Iterable[Path]) -> list[Path]:
-    """A folder stands for its files, but a daemon's folder of MCAP files is one recording."""
+def expand_folders(paths: Iterable[Path], but: Path | None = None) -> list[Path]:
+    """A folder stands for its files, unless it is a daemon's one recording in MCAP files.
+
+    `but` is left out: a log often lies among its recordings.
+    """
     expanded = []
     for path in paths:
         if not path.is_dir() or mcap_files_in(path):
@@ -45,7 +48,7 @@ def expand_folders(paths: Iterable[Path]) -> list[Path]:
         if not files:
             raise InputError(f"{path}: the folder holds no tables or recordings")
         expanded += files
-    return expanded
+    return [path for path in expanded if but is None or path.resolve() != but.resolve()]
 
 
 def check_not_an_input(output: Path, inputs: Iterable[Path]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -66,7 +67,7 @@ class PatternTable:
         padded = np.column_stack([self.amounts, np.zeros(len(self))])
         return padded[:, [places.get(label_key(analyte.name), -1) for analyte in analytes]]
 
-    def examples(self) -> Examples:
+    def require_truth(self) -> Self:
         if not self.analytes:
             refuse(
                 f"{self.path}: does not say what was in the air. A pattern table needs columns "
@@ -80,14 +81,16 @@ class PatternTable:
             )
         if self.ages is not None and np.isnan(self.ages).any():
             refuse(f"{self.path}, line {self.lines[np.isnan(self.ages).argmax()]}: has no age")
-        groups = [name or row for row, name in enumerate(self.groups or [""] * len(self))]
-        numbers = {group: number for number, group in enumerate(dict.fromkeys(groups))}
+        return self
+
+    def examples(self) -> Examples:
+        self.require_truth()
         return Examples(
             channels=self.channels,
             analytes=with_ranges(self.analytes, self.amounts),
             responses=np.where(np.isinf(self.responses), np.nan, self.responses),
             amounts=self.amounts,
-            groups=np.array([numbers[group] for group in groups]),
+            groups=number_groups([self]),
             ages=self.ages,
         )
 
@@ -108,6 +111,17 @@ def read_pattern_table(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS)
     return PatternTable(
         table.path, columns, responses, analytes, amounts, rows.lines, ids, groups, ages
     )
+
+
+def number_groups(tables: Sequence[PatternTable]) -> Ints:
+    """A number for each row of these tables. A row with no group is one by itself."""
+    groups = [
+        group or (number, row)
+        for number, table in enumerate(tables)
+        for row, group in enumerate(table.groups or [""] * len(table))
+    ]
+    numbers = {group: number for number, group in enumerate(dict.fromkeys(groups))}
+    return np.array([numbers[group] for group in groups])
 
 
 def patterns_of(responses: Floats) -> list[Pattern]:

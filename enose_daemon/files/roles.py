@@ -1,120 +1,60 @@
-"""Which column is what: the user's word first, then its name, then its contents."""
+"""Which column is what: the user's word where there is one, and otherwise our guess."""
 
+import logging
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
-import numpy as np
-
-from enose_daemon.files.cells import parse_number
 from enose_daemon.files.columns import Column, chosen_channels, listed, with_role
-from enose_daemon.files.names import instrument_role, keyword_role, mentions_time
-from enose_daemon.files.options import ReadOptions, Role, setting_for
+from enose_daemon.files.guessing import guess_roles, ignored
+from enose_daemon.files.options import ReadOptions, Role, names_column, setting_for
 from enose_daemon.files.table import Table, refuse
-from enose_daemon.files.units import CONCENTRATIONS, is_unit, split_suffix, standard_unit
-from enose_daemon.types.data import Floats
+from enose_daemon.files.units import split_suffix, standard_unit
 
-_ROWS_THAT_PROVE_A_COUNTER = 10
-_BESIDE_T: dict[str, Role] = {"H": "humidity", "P": "ignore"}
 _MANY: tuple[Role, ...] = ("channel", "amount", "ignore")
+
+log = logging.getLogger(__name__)
 
 
 def assign_roles(table: Table, usable: Collection[Role]) -> list[Column]:
     """The table's columns with their roles, each of them one of `usable` or `ignore`."""
-    options = table.options
-    known = {name.casefold() for name in options.model_channels}
-    guessed = [_guess(table, column, known) for column in _named(table)]
-    if "channel" in usable:
-        guessed = _tell_amounts_from_channels(guessed)
-    columns = [_as_told(column, options) for column in guessed]
-    told = {c.place for c in guessed if setting_for(options.roles, c.place, c.name)}
+    options, has_channels = table.options, "channel" in usable
+    # One set of options serves a recording and its log, and each takes the roles that it has.
+    ours = [*usable, "ignore"] if has_channels else usable
+    roles = {pattern: role for pattern, role in options.roles.items() if role in ours}
+    known = {name.casefold() for name in options.model_channels if has_channels}
+    guessed = guess_roles(table, known, has_channels)
+    _warn_of_idle_roles(table, guessed, roles)
+    columns = [_as_told(column, roles, options) for column in guessed]
+    told = {column.place for column in columns if column.why == "--role"}
     firsts = {c.role: c for c in sorted(columns, key=lambda c: (c.place in told, -c.place))}
     for place, column in enumerate(columns):
         if column.role not in (*usable, "ignore"):
-            columns[place] = _ignored(column, column.role)
+            columns[place] = ignored(column, column.role)
         elif column.role not in _MANY and firsts[column.role] is not column:
-            columns[place] = _ignored(column, f"a second {column.role}")
-    return _choose_channels(table, columns, known) if "channel" in usable else columns
+            columns[place] = ignored(column, f"a second {column.role}")
+    return _choose_channels(table, columns, known) if has_channels else columns
 
 
-def head_numbers(table: Table, column: Column) -> Floats:
-    numbers = np.array([parse_number(cell, table.decimal) for cell in column.head], dtype=float)
-    return numbers[np.isfinite(numbers)]
-
-
-def _named(table: Table) -> list[Column]:
-    """A file with no header has `time`, if its first column rises, and then ch1, ch2 and so on."""
-    if any(column.name for column in table.columns):
-        return table.columns
-    columns, count = [], 0
-    for column in table.columns:
-        told = setting_for(table.options.roles, column.place)
-        is_time = column.holds_timestamps or (column.place == 0 and _rises(table, column))
-        if told == "time" or (is_time and told is None):
-            is_date = column.holds_timestamps and not any(":" in cell for cell in column.head)
-            column = replace(column, name="date" if is_date else "time")
-        elif any(column.head) and not column.holds_text:
-            count += 1
-            column = replace(column, name=f"ch{count}")
-        columns.append(column)
-    return columns
-
-
-def _guess(table: Table, column: Column, known: set[str]) -> Column:
-    if column.name.casefold() in known:
-        return replace(column, role="channel")
-    suffix = split_suffix(column.name)[1]
-    role = _named_role(table, column)
-    if column.unit in CONCENTRATIONS - {"%"} and role != "concentration":
-        return replace(column, role="amount")
-    if role := role or instrument_role(column.name, column.unit):
-        why = "housekeeping" if role == "ignore" else ""
-        suffix = standard_unit(column.name) if is_unit(column.name) else suffix
-        return replace(column, role=role, unit=column.unit or suffix, why=why)
-    if column.holds_timestamps:
-        return replace(column, role="time")
-    if not column.name:
-        return _ignored(column, "no name")
-    if column.holds_text:
-        return _ignored(column, "text")
-    if (column.unit or suffix) in CONCENTRATIONS:
-        return replace(column, role="amount")
-    if _counts(table, column):
-        return _ignored(column, "a counter")
-    return replace(column, role="channel")
-
-
-def _named_role(table: Table, column: Column) -> Role | None:
-    role = keyword_role(column.name)
-    if column.name.casefold() == "t":
-        return "time" if column.holds_timestamps or _rises(table, column) else "temperature"
-    if column.name in _BESIDE_T and any(other.name == "T" for other in table.columns):
-        return _BESIDE_T[column.name]
-    if role == "analyte" and any(column.head) and not column.holds_text:
-        return None  # a sensor that is called "gas"
-    return role or ("time" if mentions_time(column.name) and _rises(table, column) else None)
-
-
-def _tell_amounts_from_channels(columns: list[Column]) -> list[Column]:
-    """Channels too may be in ppm or per cent: they are if the table has no others."""
-    if with_role(columns, "channel"):
-        return columns
-    amounts = with_role(columns, "amount")
-    units = Counter(column.unit for column in amounts)
-    chosen = {c.place for c in amounts if c.unit == units.most_common(1)[0][0]}
-    return [replace(c, role="channel") if c.place in chosen else c for c in columns]
-
-
-def _as_told(column: Column, options: ReadOptions) -> Column:
+def _as_told(column: Column, roles: dict[str, Role], options: ReadOptions) -> Column:
     place, name = column.place, column.name
-    if role := setting_for(options.roles, place, name):
+    if role := setting_for(roles, place, name):
         column = replace(column, role=role, why="--role", name=name or f"column{place + 1}")
-    if unit := setting_for(options.units, place, name):
+    # A wildcard such as `s*` means the channels, and not `start` or `seconds`.
+    is_channel = column.role in ("channel", "amount")
+    units = {p: unit for p, unit in options.units.items() if is_channel or "*" not in p}
+    if unit := setting_for(units, place, name):
         column = replace(column, unit=standard_unit(unit))
     if column.role == "amount" and not column.unit:
         name, unit = split_suffix(name)
         column = replace(column, name=name, unit=unit or "ppm")
     return replace(column, type=setting_for(options.types, place, name))
+
+
+def _warn_of_idle_roles(table: Table, columns: list[Column], roles: dict[str, Role]) -> None:
+    for pattern, role in roles.items():
+        if not any(names_column(pattern, c.name, c.place) for c in columns):
+            log.warning("%s: has no column %s to give the role %s", table.path, pattern, role)
 
 
 def _choose_channels(table: Table, columns: list[Column], known: set[str]) -> list[Column]:
@@ -134,21 +74,4 @@ def _choose_channels(table: Table, columns: list[Column], known: set[str]) -> li
             "Rename them, or leave one out by its place, as in --role '#3=ignore'"
         )
     dropped = {column.place for column in channels} - {column.place for column in kept}
-    return [_ignored(c, "not chosen") if c.place in dropped else c for c in columns]
-
-
-def _ignored(column: Column, why: str) -> Column:
-    return replace(column, role="ignore", why=why)
-
-
-def _rises(table: Table, column: Column) -> bool:
-    steps = np.diff(head_numbers(table, column))
-    return len(steps) > 0 and bool(np.mean(steps > 0) >= 0.9)
-
-
-def _counts(table: Table, column: Column) -> bool:
-    is_numbered_sensor = table.columns[column.place].name[-1:].isdigit()
-    if is_numbered_sensor or not all(cell.strip().isdigit() for cell in column.head):
-        return False
-    steps = np.diff(head_numbers(table, column))
-    return len(steps) >= _ROWS_THAT_PROVE_A_COUNTER and bool(np.all(steps == 1))
+    return [ignored(c, "not chosen") if c.place in dropped else c for c in columns]

@@ -35,6 +35,12 @@ def test_events_and_readings(tmp_path, capsys):
     np.testing.assert_allclose(np.array(at[1190], dtype=float), [40, 0, 0], rtol=0.2)
 
 
+def test_a_recording_with_no_reading_does_not_pass_for_clean_air(tmp_path):
+    write_recording(tmp_path / "short.csv", ARRAY.recording([], 15))
+    (result,) = api.analyze("short.csv", model=model()).results
+    assert (result.status, result.reason) == ("invalid", "warm-up")
+
+
 def test_a_log_scores_right_missed_and_stray_events(tmp_path):
     logged = [RELEASES[0], Release(3000, 3200, {"ethanol": 50})]
     log = write_exposure_log(tmp_path / "log.csv", logged)

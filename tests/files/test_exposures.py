@@ -5,6 +5,7 @@ import pytest
 
 from enose_daemon.files.exposures import read_exposure_log
 from enose_daemon.files.matching import match_exposures
+from enose_daemon.files.options import ReadOptions
 from enose_daemon.files.recording import ArrayRecording
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.exposure import Exposure
@@ -30,6 +31,12 @@ def test_sniffs_are_paths_beside_the_log(saved):
 def test_units_may_be_in_the_header_and_clean_air_may_be_logged(saved):
     text = "Start (min),End (min),Gas,Concentration [ppb]\n0,1,air\n1,2,CO,500\n3,4,CO,0\n"
     assert read_exposure_log(saved(text)) == [Exposure("CO", 60, 120, 0.5, "ppm")]
+
+
+def test_options_meant_for_the_recording_leave_the_log_alone(saved):
+    options = ReadOptions(roles={"#1": "ignore", "s*": "channel"}, units={"*": "ohm"})
+    path = saved(HEADER + "0,5,CO,1,ppm\n")
+    assert read_exposure_log(path, options) == [Exposure("CO", 0, 5, 1, "ppm")]
 
 
 def test_amounts_under_an_unknown_name_are_pointed_out(saved, caplog):

@@ -1,0 +1,108 @@
+"""A column's role, guessed from its name and its first cells."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from enose_daemon.files.cells import parse_number
+from enose_daemon.files.columns import Column, with_role
+from enose_daemon.files.names import instrument_role, keyword_role, mentions_time
+from enose_daemon.files.options import Role, setting_for
+from enose_daemon.files.table import Table
+from enose_daemon.files.units import CONCENTRATIONS, is_unit, split_suffix, standard_unit
+from enose_daemon.types.data import Floats
+
+_ROWS_THAT_PROVE_A_COUNTER = 10
+_BESIDE_T: dict[str, Role] = {"H": "humidity", "P": "ignore"}
+
+
+def head_numbers(table: Table, column: Column) -> Floats:
+    numbers = np.array([parse_number(cell, table.decimal) for cell in column.head], dtype=float)
+    return numbers[np.isfinite(numbers)]
+
+
+def guess_roles(table: Table, known: set[str], has_channels: bool) -> list[Column]:
+    """`known` are the names of a model's channels, in lower case."""
+    columns = [_guess(table, column, known) for column in _named(table)]
+    return _tell_amounts_from_channels(columns) if has_channels else columns
+
+
+def _named(table: Table) -> list[Column]:
+    """A file with no header has `time`, if its first column rises, and then ch1, ch2 and so on."""
+    if any(column.name for column in table.columns):
+        return table.columns
+    columns, count = [], 0
+    for column in table.columns:
+        told = setting_for(table.options.roles, column.place)
+        is_time = column.holds_timestamps or (column.place == 0 and _rises(table, column))
+        if told == "time" or (is_time and told is None):
+            is_date = column.holds_timestamps and not any(":" in cell for cell in column.head)
+            column = replace(column, name="date" if is_date else "time")
+        elif any(column.head) and not column.holds_text:
+            count += 1
+            column = replace(column, name=f"ch{count}")
+        columns.append(column)
+    return columns
+
+
+def _guess(table: Table, column: Column, known: set[str]) -> Column:
+    if column.name.casefold() in known:
+        return replace(column, role="channel")
+    suffix = split_suffix(column.name)[1]
+    role = _named_role(table, column)
+    if column.unit in CONCENTRATIONS - {"%"} and role != "concentration":
+        return replace(column, role="amount")
+    if role := role or instrument_role(column.name, column.unit):
+        why = "housekeeping" if role == "ignore" else ""
+        suffix = standard_unit(column.name) if is_unit(column.name) else suffix
+        return replace(column, role=role, unit=column.unit or suffix, why=why)
+    if column.holds_timestamps:
+        return replace(column, role="time")
+    if not column.name:
+        return ignored(column, "no name")
+    if column.holds_text:
+        return ignored(column, "text")
+    if (column.unit or suffix) in CONCENTRATIONS:
+        return replace(column, role="amount")
+    if _counts(table, column):
+        return ignored(column, "a counter")
+    return replace(column, role="channel")
+
+
+def _named_role(table: Table, column: Column) -> Role | None:
+    role = keyword_role(column.name)
+    if column.name.casefold() == "t":
+        return "time" if column.holds_timestamps or _rises(table, column) else "temperature"
+    if column.name in _BESIDE_T and any(other.name == "T" for other in table.columns):
+        return _BESIDE_T[column.name]
+    if role == "analyte" and any(column.head) and not column.holds_text:
+        return None  # a sensor that is called "gas"
+    return role or ("time" if mentions_time(column.name) and _rises(table, column) else None)
+
+
+def _tell_amounts_from_channels(columns: list[Column]) -> list[Column]:
+    """Channels too may be in ppm or per cent: they are if the table has no others."""
+    if with_role(columns, "channel"):
+        return columns
+    amounts = with_role(columns, "amount")
+    units = Counter(column.unit for column in amounts)
+    chosen = {c.place for c in amounts if c.unit == units.most_common(1)[0][0]}
+    return [replace(c, role="channel") if c.place in chosen else c for c in columns]
+
+
+def ignored(column: Column, why: str) -> Column:
+    return replace(column, role="ignore", why=why)
+
+
+def _rises(table: Table, column: Column) -> bool:
+    steps = np.diff(head_numbers(table, column))
+    return len(steps) > 0 and bool(np.mean(steps > 0) >= 0.9)
+
+
+def _counts(table: Table, column: Column) -> bool:
+    is_numbered_sensor = table.columns[column.place].name[-1:].isdigit()
+    if is_numbered_sensor or not all(cell.strip().isdigit() for cell in column.head):
+        return False
+    steps = np.diff(head_numbers(table, column))
+    return len(steps) >= _ROWS_THAT_PROVE_A_COUNTER and bool(np.all(steps == 1))
