@@ -15,7 +15,7 @@ from typing import Any, Self, TypeVar
 
 import psutil
 
-from enose_daemon.client import Address, Subscription, request
+from enose_daemon.client import Address, NoAnswerError, Subscription, request
 from enose_daemon.files.model_file import write_model
 from enose_daemon.messages import Message
 from enose_daemon.types.model import Model
@@ -111,6 +111,11 @@ class Rig:
 
     def ask(self, command: str, **arguments: Any) -> dict[str, Any]:
         return request(self.address, command, PATIENCE, **arguments)
+
+    def answers(self) -> bool:
+        with suppress(NoAnswerError):
+            return bool(request(self.address, "status", 1.0))
+        return False
 
     def listen(self, seconds: float = 0.0) -> Message | None:
         assert self._subscription

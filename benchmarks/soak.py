@@ -4,8 +4,10 @@ import random
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
+from itertools import dropwhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,6 +16,7 @@ from benchmarks.cabin import ALARM, ARRAY, LEAK, LIMIT, STEP, calibrated
 from benchmarks.rig import Rig
 from benchmarks.soak_audit import Witness, audit
 from benchmarks.soak_faults import Faults
+from enose_daemon.messages import Message
 from enose_sim.emulator import Emulator
 from enose_sim.serving import serve
 
@@ -38,6 +41,9 @@ class Campaign:
         leak = device.release(LEAK, seconds=1e9)
         self._strike(self._random.randint(1, 12))
         daemon.until(lambda: device.now > leak.start + SHORTEST_LEAK)
+        if outlasts_its_faults := self._random.random() < 0.5:
+            self.faults.repair()
+            daemon.until(lambda: daemon.ask("status")["state"] == "alarm")
         during = daemon.messages[first:]
         device.chamber.releases[:] = [replace(leak, end=device.now)]
         self._strike(self._random.randint(0, 4))
@@ -48,17 +54,11 @@ class Campaign:
         told = daemon.messages[first:]
         if any(each.get("id") == ALARM and each["state"] == "active" for each in told):
             self.tally["leaks with an alert"] += 1
-        elif any(each.get("gap") for each in told):
+        elif not outlasts_its_faults and any(each.get("gap") for each in told):
             self.tally["leaks within a reported gap"] += 1
         else:
             self.violations.append(f"the leak at {began:.0f} had neither an alert nor a gap")
-        alerted = False
-        for message in during:
-            alerted |= message.get("id") == ALARM
-            if alerted and message.get("status") == "none":
-                self.violations.append(f"clean air was read in a leak: {message}")
-            if message.get("id") == ALARM and message["state"] != "active":
-                self.violations.append(f"the alarm went in a leak: {message}")
+        self.violations += _lapses(during)
 
     def _strike(self, count: int) -> None:
         for _ in range(count):
@@ -76,6 +76,14 @@ class Campaign:
         reply = daemon.ask("ack")
         self.acknowledged.update(range(reply["seq"], reply["seq"] - len(reply["changed"]), -1))
         daemon.until(lambda: any(each.get("seq") == reply["seq"] for each in daemon.messages[-99:]))
+
+
+def _lapses(during_a_leak: list[Message]) -> Iterator[str]:
+    for message in dropwhile(lambda each: each.get("id") != ALARM, during_a_leak):
+        if message.get("status") == "none":
+            yield f"clean air was read in a leak: {message}"
+        if message.get("id") == ALARM and message["state"] != "active":
+            yield f"the alarm went in a leak: {message}"
 
 
 def soak(folder: Path, faults: int, seed: int) -> tuple[Counter[str], list[str]]:

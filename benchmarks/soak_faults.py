@@ -60,7 +60,7 @@ class Faults:
 
     def _kill_monitor(self) -> None:
         self._restart()
-        self._daemon.ask("status")
+        self._daemon.until(self._daemon.answers)
 
     def _kill_monitor_twice(self) -> None:
         self._restart()

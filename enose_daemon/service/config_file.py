@@ -16,13 +16,20 @@ def read_toml(path: Path) -> dict[str, Any]:
     """The file's tables, with the ipc paths under `[bus]` made absolute."""
     if path.is_file() and path.stat().st_size > LARGEST_FILE:
         raise InputError(f"{path}: over a megabyte, so not a config")
+    text = read_text(path)
     try:
-        tables = tomllib.loads(read_text(path))
+        tables = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from error
+        raise InputError(f"{path}: not valid TOML: {error}{_quoted_line(text, error)}") from error
     if isinstance(bus := tables.get("bus"), dict):
         tables["bus"] = {key: _anchored(value, path) for key, value in bus.items()}
     return tables
+
+
+def _quoted_line(text: str, error: Exception) -> str:
+    """With escapes, since pasted text brings curly quotes and spaces that only look like one."""
+    place = re.search(r"at line (\d+)", str(error))
+    return ": " + ascii(text.split("\n")[int(place[1]) - 1][:100]) if place else ""
 
 
 def _anchored(value: object, path: Path) -> object:

@@ -68,6 +68,7 @@ def test_reads_the_file_as_any_editor_saves_it(folder, encoding, newline):
         ("above = 20", "", "[[alarm]] number 1: `above` is missing"),
         ("above = 20", "above = nan", "above = nan"),
         ("above = 20", "above = 2,5", "line 14"),
+        ("above = 20", "above =\xa020", r"'above =\xa020'"),
         ("tcp://localhost:6000", "6000", "write tcp://ADDRESS:PORT"),
         ("localhost", "0.0.0.0", "needs keys"),
         ("localhost", "*", "needs keys"),
