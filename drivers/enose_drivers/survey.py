@@ -20,6 +20,7 @@ class Survey:
     blocks: list[Block] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     failure: str | None = None
+    seconds: float = 0.0  # by the host's clock, from the first sample to the last
 
 
 def survey(driver: Driver[Any], seconds: float, progress: Callable[[str, float], None]) -> Survey:
@@ -32,7 +33,7 @@ def survey(driver: Driver[Any], seconds: float, progress: Callable[[str, float],
             for item in connection.poll():
                 if isinstance(item, Block):
                     found.blocks.append(item)
-                    count += len(item)
+                    count, found.seconds = count + len(item), time.monotonic() - first_at
                 elif isinstance(item, Connected):
                     found.info, first_at = item.info, time.monotonic()
                 elif isinstance(item, Lost):

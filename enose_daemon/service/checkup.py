@@ -16,6 +16,8 @@ from enose_drivers.block import Block
 from enose_drivers.contract import DeviceInfo
 from enose_drivers.survey import Survey, survey
 
+RACING = 300  # times the host's clock: milliseconds that are taken for seconds give 1000
+
 
 @dataclass
 class Checkup:
@@ -54,7 +56,14 @@ def check_up(path: Path, seconds: float, progress: Callable[[str, float], None])
     if heard.failure:
         found.problems.append(f"{path}: [device]: {heard.failure}")
     if heard.info:
-        _judge_device(found, heard.info, join_blocks(heard.blocks), model)
+        block = join_blocks(heard.blocks)
+        _judge_device(found, heard.info, block, model)
+        span = block.times[-1] - heard.blocks[0].times[-1]
+        if driver.live and span > RACING * max(heard.seconds, 0.1):
+            found.warnings.append(
+                f"the device's clock ran {span:.0f} s in {heard.seconds:.1f} s. "
+                'If a board prints milliseconds, set time_unit = "ms"'
+            )
     return found
 
 

@@ -102,7 +102,7 @@ class FilmArray:
         self, releases: Sequence[Release], seconds: float, step: float = 3.0, seed: int = 0
     ) -> Samples:
         """Resistances from time 0, one sample every `step` seconds."""
-        times: Floats = np.arange(round(seconds / step)) * float(step)
+        times = step * np.arange(round(seconds / step), dtype=np.float64)
         return Films(self, seed).sample(times, air_at(times, releases, self.names))
 
     def another_unit(self, seed: int = 1, spread: float = 0.15) -> "FilmArray":

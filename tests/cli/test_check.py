@@ -89,3 +89,8 @@ def test_a_running_daemons_device_is_left_alone(tmp_path):
         assert emulator.wire.connections == connections
     assert (found.problems, found.device) == ([], None)
     assert "daemon is running" in found.warnings[0]
+
+
+def test_milliseconds_that_are_taken_for_seconds_get_the_remedy(tmp_path):
+    with serve("lines", ARRAY, speed=1e5, period=1000) as board:
+        assert any("time_unit" in warning for warning in check(tmp_path, board.table).warnings)

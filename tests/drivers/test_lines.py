@@ -43,7 +43,8 @@ def test_the_ways_that_boards_print(line, settings):
 
 
 def test_a_failed_read_is_no_value():
-    block, _ = parse(b"1,nan,,ovf,4294967295,7\n", ["time", "s1..s5"])
+    block, _ = parse(b"1,nan,,ovf,4294967295,7,ovf\n", ["time", "s1..s5", "humidity"])
+    assert np.isnan(block.humidity[0])
     np.testing.assert_equal(block.values, [[np.nan, np.nan, np.inf, np.nan, 7]])
 
 

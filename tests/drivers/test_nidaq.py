@@ -1,5 +1,6 @@
 import ctypes.util
 import socket
+import sys
 import time
 from itertools import groupby
 
@@ -111,3 +112,10 @@ def test_a_missing_runtime_gets_the_remedy():
     driver = make_driver({"driver": "nidaq", "inputs": "Dev1/ai0:15"})
     with pytest.raises(DeviceError, match="nidaqmx installdriver"):
         driver.open()
+
+
+def test_a_missing_extra_names_its_install_line(monkeypatch):
+    monkeypatch.delitem(sys.modules, "enose_drivers.nidaq.runtime", raising=False)
+    monkeypatch.setitem(sys.modules, "nidaqmx", None)
+    with connected({"driver": "nidaq", "inputs": "Dev1/ai0"}) as rig:
+        assert 'pip install ".[ni]"' in rig.notice(Lost).reason

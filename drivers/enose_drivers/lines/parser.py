@@ -94,8 +94,9 @@ class LineParser:
         stages = None if self._stage is None else table[:, self._stage].astype(np.uint8)
         for sentinel in self._settings.failed_reads:
             table[table == sentinel] = np.nan
-        roles = {name: table[:, place] for name, place in self._roles.items()}
         values = table[:, self._channels]
+        table[np.isinf(table)] = np.nan  # only a gas channel can be off scale
+        roles = {name: table[:, place] for name, place in self._roles.items()}
         return Block(times, values, stages, roles.get("temperature"), roles.get("humidity"))
 
 
