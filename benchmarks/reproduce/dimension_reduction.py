@@ -21,9 +21,11 @@ AUTHORS_SETS = {"Dataset2.csv": ("computed spectra", 12), "Dataset3.csv": ("ruga
 def measure(folder: Path | None = None) -> Iterator[Row]:
     """`folder` holds the authors' CSV files, with a spectrum a column and vapour after vapour."""
     yield from _experiment("simulated", *_two_substrates())
-    for file, (name, each) in AUTHORS_SETS.items() if folder else ():
+    if folder is None:
+        return
+    for file, (name, each) in AUTHORS_SETS.items():
         columns = range(2, 2 + VAPOURS * each)
-        path = Path(folder or "", file)
+        path = folder / file
         spectra = np.loadtxt(path, delimiter=",", skiprows=1, usecols=columns, encoding="utf-8")
         yield from _experiment(name, spectra.T, np.repeat(np.arange(VAPOURS), each))
 
