@@ -6,10 +6,10 @@ from enose_daemon.inference.forward.library import Library
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.result import Finding
 
-SH = 0
 _Z_90 = 1.645
 # Outside its range a whole curve may be off by this share for each level further.
 _EXTRAPOLATION = 0.15
+_LARGEST_SKEW = 0.15
 _WIDEST = 5.0
 
 
@@ -25,11 +25,14 @@ def finding(library: Library, analyte: Analyte, gas: int, level: float, variance
     variance *= 1 + 2 / (engine.exposures[gas] + 1)
     reach = min(_Z_90 * math.sqrt(variance), _WIDEST)
     amount = engine.tops[gas] * math.exp(level)
+    # The mode of the amount lies a little under its median, and has the least relative error.
+    likeliest = amount * math.exp(-min(variance, _LARGEST_SKEW))
+    over_range = bool(level > library.blur[gas])
     return Finding(
         name=analyte.name,
-        concentration=amount * math.exp(-min(SH * variance, 0.15)),
+        concentration=max(likeliest, engine.tops[gas]) if over_range else likeliest,
         unit=analyte.unit,
         low=amount * math.exp(-reach),
         high=amount * math.exp(reach),
-        over_range=bool(level > library.blur[gas]) or None,
+        over_range=over_range or None,
     )
