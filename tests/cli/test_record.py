@@ -18,6 +18,7 @@ from enose_sim.scenarios import bench_plan, in_turn
 from enose_sim.serving import serve
 from enose_sim.writers import write_exposure_log
 from tests.cli.running import lines_until, running
+from tests.files.bench import enose as in_process
 from tests.service.harness import enose
 
 
@@ -33,7 +34,7 @@ def recording(config, output, *options, **streams):
     return running(*ENOSE, "record", config, "-o", output, *options, **streams)
 
 
-def test_a_planned_run_calibrates(tmp_path):
+def test_a_planned_run_calibrates(tmp_path, capsys):
     array = FilmArray(6, 2)
     releases = bench_plan(array.gases, levels=3, expose=150, recover=240)
     plan, output = write_exposure_log(tmp_path / "plan.csv", releases), tmp_path / "run.csv"
@@ -41,8 +42,8 @@ def test_a_planned_run_calibrates(tmp_path):
         done = enose("record", config, "-o", output, "--plan", plan)
     assert "12 exposures" in done.stdout, done.stderr
     advised = done.stdout.splitlines()[-1].split()[2:-1]
-    done = enose(*advised, tmp_path / "m.enose", "--engine=forward", "--json")
-    assert json.loads(done.stdout)["scores"]["accuracy"] > 0.9
+    in_process(*advised, tmp_path / "m.enose", "--engine=forward", "--json")
+    assert json.loads(capsys.readouterr().out)["scores"]["accuracy"] > 0.9
 
 
 @pytest.mark.parametrize("name", ["run.csv", "run.mcap"])

@@ -7,7 +7,7 @@ from enose_daemon.cli.resolving_power import resolving_power
 from enose_sim import FilmArray
 from enose_sim.scenarios import ladder, mixtures
 from enose_sim.writers import write_bench, write_pattern_table
-from tests.service.harness import enose
+from tests.files.bench import enose as in_process
 
 ARRAY = FilmArray(8, 2)
 
@@ -17,8 +17,8 @@ def test_calibrate_takes_the_channels_that_it_picks(tmp_path, capsys):
     table = write_pattern_table(tmp_path / "t.csv", ARRAY, amounts)
     resolving_power(table, best=4)
     advice = shlex.split(capsys.readouterr().out.splitlines()[-1])[-2:]
-    done = enose("calibrate", table, *advice, "--engine=forward", "-o", tmp_path / "m", "--json")
-    assert sorted(json.loads(done.stdout)["channels"]) == sorted(advice[1].split(","))
+    in_process("calibrate", table, *advice, "--engine=forward", "-o", tmp_path / "m", "--json")
+    assert sorted(json.loads(capsys.readouterr().out)["channels"]) == sorted(advice[1].split(","))
     assert len(advice[1].split(",")) == 4
 
 
