@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress, pairwise
+from itertools import pairwise
 
 import numpy as np
 
@@ -43,11 +43,11 @@ def score_rows(
                 f"{analyte.name} is in {analyte.unit} here, and in {own.unit} in the model"
             )
         compared.append(Analyte(name=own.name, unit=own.unit and analyte.unit))
-    known = ~np.isnan(amounts).any(axis=1)
-    if not known.any():
+    known = np.flatnonzero(~np.isnan(amounts).any(axis=1)).tolist()
+    if not known:
         return None
     amounts = np.pad(amounts[known], ((0, 0), (0, len(ours))))
-    return score([*compared, *ours.values()], amounts, list(compress(results, known.tolist())))
+    return score([*compared, *ours.values()], amounts, [results[row] for row in known])
 
 
 def score_cases(model: Model, cases: Sequence[Case]) -> Scores | None:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from statistics import median
 
 from enose_daemon.files.cells import clean_text, is_missing, is_value, is_word
@@ -90,18 +91,20 @@ def find_layout(lines: Sequence[str]) -> Layout | None:
 
 
 def _find_separator(lines: Sequence[str]) -> str:
-    def rows_split_alike(separator: str) -> int:
-        rows = list(split_lines(lines, separator))
-        width, count = _usual_width(rows) if rows else (0, 0)
-        return count if width > 1 else 0
-
     text = "".join(lines)
-    counts = {
-        separator: rows_split_alike(separator) for separator in _SEPARATORS if separator in text
-    }
-    best = max(counts, key=counts.__getitem__, default=",")
-    # Titles and timestamps hold spaces too, so spaces must split far more rows to win.
-    return SPACES if rows_split_alike(SPACES) > 2 * counts.get(best, 0) + 1 else best
+    present = [separator for separator in _SEPARATORS if separator in text]
+    best = max(present, key=partial(_rows_split_alike, lines), default=",")
+    # Titles and timestamps hold spaces too, so spaces must split far more rows of numbers to win.
+    last = lines[-2 * _ROWS_THAT_SHOW_DATA :]
+    numbers = [line for line in last if 2 * sum(map(is_word, cells := line.split())) < len(cells)]
+    is_spaced = _rows_split_alike(numbers, SPACES) > 2 * _rows_split_alike(last, best)
+    return SPACES if is_spaced else best
+
+
+def _rows_split_alike(lines: Sequence[str], separator: str) -> int:
+    rows = list(split_lines(lines, separator))
+    width, count = _usual_width(rows) if rows else (0, 0)
+    return count if width > 1 else 0
 
 
 def _usual_width(rows: Sequence[Line]) -> tuple[int, int]:

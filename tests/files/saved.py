@@ -63,6 +63,8 @@ TEXT_FORMS = {
     "minus signs": lambda rows: as_text(each_number(rows, lambda n: n.replace("-", "\u2212"))),
     "title": lambda rows: "Bench run, second try\n\n" + as_text(rows),
     "padded title": lambda rows: as_text(padded(rows, ["Run 7"], ["Date", "2026-01-05"], [])),
+    "many details": lambda rows: "".join(f"Gain{n}: {n}\n" for n in range(40)) + as_text(rows),
+    "many pairs": lambda rows: as_text([*([f"Gain{n}", n] for n in range(40)), *rows]),
     "comments": lambda rows: "# made by a logger, v2\n" + as_text(rows) + "# the end\n",
     "separator line": lambda rows: "sep=;\n" + as_text(rows, ";"),
     "group names": lambda rows: as_text(padded(rows, ["Details", "Values"])),
