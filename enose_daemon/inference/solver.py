@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from enose_daemon.inference.discriminant.solver import DiscriminantSolver
 from enose_daemon.inference.forward.solver import ForwardSolver
+from enose_daemon.inference.thinning import thinned
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.model import Engine
 from enose_daemon.types.pattern import Pattern
@@ -12,6 +13,7 @@ from enose_daemon.types.result import Result
 
 class Solver:
     def __init__(self, analytes: Sequence[Analyte], engine: Engine) -> None:
+        self._analytes = analytes
         self._solver = (
             ForwardSolver(analytes, engine)
             if engine.kind == "forward"
@@ -20,4 +22,5 @@ class Solver:
 
     def solve(self, patterns: Sequence[Pattern]) -> list[Result]:
         """One result for each pattern. None depends on the others."""
-        return self._solver.solve(patterns)
+        pairs = zip(self._solver.solve(patterns), patterns, strict=True)
+        return [thinned(result, pattern.share, self._analytes) for result, pattern in pairs]

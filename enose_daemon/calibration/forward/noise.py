@@ -34,6 +34,9 @@ class Shares:
         share, squares = np.outer(self.of_gas, self.of_channel), fingerprints**2
         return share * squares, share * self.crosstalk * squares.mean(axis=1, keepdims=True)
 
+    def scatter(self, fingerprints: Floats) -> Floats:
+        return np.sqrt(np.add(*self.parts(fingerprints)))
+
 
 def step_noise(
     engine: ForwardEngine, shares: Shares, rows: Exposures, hidden: Hidden, leverage: Floats
@@ -57,7 +60,7 @@ def step_noise(
     shares = Shares(of_gas, of_channel, float(np.clip(shares.crosstalk * excess**2, 1e-4, 10)))
     update = {
         "floor": np.sqrt(floor),
-        "scatter": np.sqrt(sum(shares.parts(engine.fingerprints))),
+        "scatter": shares.scatter(engine.fingerprints),
     }
     return engine.model_copy(update=update), shares
 

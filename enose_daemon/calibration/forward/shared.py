@@ -18,22 +18,18 @@ _LEAST_COMPETITION_SPREAD = 0.15
 _MOST_DIRECTIONS = 3
 
 
-def with_directions(engine: ForwardEngine, hidden: Hidden) -> ForwardEngine:
-    """Start the ambient directions from weak exposures, and any sways from strong ones."""
-    rows, channels = hidden.residuals.shape
-    most = min(_MOST_DIRECTIONS, (channels + 2) // 6, rows // 8)
-    ambient, _ = _leading(hidden, np.broadcast_to(engine.floor, (rows, channels)), most)
-    return engine.model_copy(update={"ambient": ambient * engine.floor})
+def leading_ambient(engine: ForwardEngine, hidden: Hidden) -> Floats:
+    """A start for the ambient directions: what the residuals of weak exposures share."""
+    carrier = np.broadcast_to(engine.floor, hidden.residuals.shape)
+    return _leading(hidden, carrier, len(carrier) // 8)[0] * engine.floor
 
 
-def with_sways(engine: ForwardEngine, hidden: Hidden) -> ForwardEngine:
-    rows, channels = hidden.residuals.shape
-    most = min(_MOST_DIRECTIONS, (channels + 2) // 6, rows // 16)
-    share = np.sqrt(
-        (engine.scatter**2).sum(axis=0) / ((engine.fingerprints**2).sum(axis=0) + 1e-12)
-    )
-    sways, excess = _leading(hidden, hidden.expected * share, most)
-    return engine.model_copy(update={"sways": (sways * share)[excess > 1.3]})
+def leading_sways(engine: ForwardEngine, hidden: Hidden) -> Floats:
+    """A start for the sways: what those of strong exposures share beyond chance, if anything."""
+    squares = (engine.fingerprints**2).sum(axis=0) + 1e-12
+    share = np.sqrt((engine.scatter**2).sum(axis=0) / squares)
+    sways, excess = _leading(hidden, hidden.expected * share, len(hidden.residuals) // 16)
+    return (sways * share)[excess > 1.3]
 
 
 def step_shared(engine: ForwardEngine, rows: Exposures, hidden: Hidden) -> ForwardEngine:
@@ -49,8 +45,9 @@ def step_shared(engine: ForwardEngine, rows: Exposures, hidden: Hidden) -> Forwa
     return engine.model_copy(update=update | _competition(engine, hidden))
 
 
-def _leading(hidden: Hidden, carrier: Floats, count: int) -> tuple[Floats, Floats]:
+def _leading(hidden: Hidden, carrier: Floats, most: int) -> tuple[Floats, Floats]:
     """Principal directions of the residuals over `carrier`, and how far each exceeds chance."""
+    count = min(most, _MOST_DIRECTIONS, (carrier.shape[1] + 2) // 6)
     clarity = carrier**2 / hidden.variance
     weighted = hidden.residuals * np.sqrt(hidden.trust) * carrier / hidden.variance
     _, sizes, directions = np.linalg.svd(weighted, full_matrices=False)

@@ -12,7 +12,7 @@ from enose_daemon.types.data import Floats
 # Levels to try, from that of the best calibrated fit, which took up the strange gas as well.
 _OFFSETS = np.linspace(-1.4, 0.7, 8)
 # Log odds that a known gas must earn to be listed.
-_MARGIN = 2.0
+_MARGIN = 2.5
 
 
 def known_gases(

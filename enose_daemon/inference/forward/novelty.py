@@ -21,6 +21,8 @@ _OWN = 0.05
 # Variances on the scale itself: of the overall size, and the least that gases differ by.
 _SIZE = 0.3
 _LEAST_VARIETY = 0.05
+# With this many known gases, half of what they say about the channels is believed.
+_FEW = 3
 _TAIL = 8.0
 
 
@@ -40,7 +42,11 @@ class Strangers:
         # A few gases understate the variety of all.
         variety = (profiles**2).mean() + _LEAST_VARIETY + 0.3 / len(known) ** 2
         channels = known.shape[1]
-        self._departures = variety * (_SHARED * self.likeness + _OWN * np.eye(channels)) + _SIZE
+        # And the fewer they are, the less they say of how channels go together.
+        doubt = _FEW**2 / (_FEW**2 + len(known) ** 2)
+        together = (1 - doubt) * (_SHARED * self.likeness + _OWN * np.eye(channels))
+        self._departures = variety * (together + doubt * np.eye(channels)) + _SIZE
+        self._blend = (1 - doubt) * _BLEND / len(known)
         self._spread = library.spread
         self._ambient = library.ambient.T @ library.ambient
 
@@ -61,7 +67,7 @@ class Strangers:
         # Bordered by the residual, the Cholesky factor's last row is the residual whitened.
         bordered = np.empty((cases, channels + 1, channels + 1))
         bordered[:, :-1, :-1] = (
-            blend.mT @ (blend * (_BLEND / len(self._shapes)))
+            blend.mT @ (blend * self._blend)
             + clear[:, None] * clear[..., None] * self._departures
             + slope[:, None] * slope[..., None] * self._ambient
         )

@@ -15,6 +15,7 @@ from enose_daemon.inference.forward.library import Library
 from enose_daemon.types.data import Floats, Ints
 
 _WILD_CHANCE = 1e-4
+_TIME_CONSTANT_ERROR = 0.1
 # Past the range each channel's curve is a guess: off by this share for each level further.
 _EXTRAPOLATION = 0.08
 
@@ -37,7 +38,10 @@ class Objective:
         gases = gases.transpose(2, 0, 1)
         rise = batch.rise[np.arange(len(batch.rise))[:, None], gases]
         self._fingerprints = library.fingerprints.take(gases, axis=0) * rise
-        self._variances = library.variances.take(gases, axis=0) * rise * rise
+        unsettled = self._fingerprints * (_TIME_CONSTANT_ERROR * (1 - rise))
+        self._variances = (
+            library.variances.take(gases, axis=0) * rise * rise + unsettled * unsettled
+        )
         self._bends = library.bends.take(gases, axis=0)
         self._responses, self._live = batch.responses[:, None], batch.live[:, None]
         self._noise = batch.noise[:, None]
