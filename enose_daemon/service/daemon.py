@@ -69,6 +69,18 @@ class Daemon:
 
     def run(self, signals: set[int]) -> None:
         self._systemd.ready()
+        try:
+            self._loop(signals)
+            why = "the replay has ended" if self._ended else "on request"
+            self._outbox.health("daemon", True, f"stopped: {why}")
+        except InputError as error:
+            self._outbox.health("daemon", False, f"stopped: {error}")
+            self._monitor.flush()
+            raise
+        self._systemd.stopping()
+        self._beat(time.monotonic())
+
+    def _loop(self, signals: set[int]) -> None:
         while not signals & {signal.SIGTERM, signal.SIGINT}:
             if signal.SIGHUP in signals:
                 signals.discard(signal.SIGHUP)
@@ -76,11 +88,7 @@ class Daemon:
                     reload(self._monitor, self._gate)
             self._turn()
             if self._ended and not self._monitor.intake.backlog:
-                break
-        self._systemd.stopping()
-        why = "the replay has ended" if self._ended else "on request"
-        self._outbox.health("daemon", True, f"stopped: {why}")
-        self._beat(time.monotonic())
+                return
 
     def _turn(self) -> None:
         backlog, driver = self._monitor.intake.backlog, self._acquisition.driver

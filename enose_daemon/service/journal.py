@@ -37,7 +37,7 @@ class Journal:
         self.id = uuid.uuid4().hex
         self.seq = 0
         self.events = 0  # the newest event's id, which must outlive a damaged state
-        self.state: bytes | None = None
+        self.state: bytes | None = None  # as it was found at the start
         self.damaged_copy: Path | None = None
         self._quota_bytes = quota_bytes
         self._database: sqlite3.Connection | None = None

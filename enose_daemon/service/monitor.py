@@ -3,12 +3,11 @@
 import time
 from typing import Any
 
-from enose_daemon.alarms.duration import rough_duration
 from enose_daemon.service.intake import Intake
 from enose_daemon.service.outbox import Outbox
-from enose_daemon.service.reporter import Reporter
+from enose_daemon.service.resuming import refuse_state, resume
 from enose_daemon.service.setup import Setup
-from enose_daemon.service.state import SavedState, keep_refused, state_from_bytes
+from enose_daemon.service.state import SavedState
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.result import invalid
 from enose_drivers.block import Block
@@ -16,29 +15,33 @@ from enose_drivers.contract import DeviceInfo
 from enose_drivers.notices import Connected, Gap, Lost, Notice
 
 LATE_SECONDS = 5.0  # a result that takes longer leaves the last reading too old to stand
+FROZEN_SECONDS = 10.0  # samples that keep one time for longer would keep one reading for ever
 
 
 class Monitor:
     def __init__(self, setup: Setup, outbox: Outbox, live: bool) -> None:
         self.setup, self.outbox, self._live = setup, outbox, live
         self.connected = False
-        self._waited = 0.0
+        self._waited = self._clock_stood = 0.0
+        self._device_time: float | None = None
         self._troubled: set[str] = set()
-        self._restored = outbox.journal.state
+        saved, self.reporter = resume(setup, outbox)
         self._misfit: dict[str, Any] | None = None
-        self._restore()
+        try:
+            self.intake = Intake(setup, saved)
+        except ValueError:
+            # Kept until the device proves this model right: the wrong file must cost no baseline.
+            self._misfit = saved.model_dump(include={"device", "stream", "backlog"})
+            self.intake = Intake(setup, SavedState())
 
     def take(self, arrival: Block | Notice) -> None:
         match arrival:
             case Block():
-                self.intake.push(arrival)
+                self._push(arrival)
             case Connected(info):
                 self._connect(info)
             case Lost(reason):
-                self.connected = False
-                self.outbox.health("device", False, f"no samples: {reason}", gap=True)
-                self.reporter.fault("device", reason)
-                self.intake.interrupt("no device")
+                self._lose(reason)
             case Gap(start, end, samples):
                 span = {"start": start, "end": end, "samples": samples}
                 self.outbox.health("device", False, str(arrival), gap=True, **span)
@@ -52,6 +55,7 @@ class Monitor:
 
     def advance(self, seconds: float) -> None:
         """Real time has passed."""
+        self._clock_stood += seconds
         waited = self._waited
         self._waited = waited + seconds if self.intake.backlog else 0.0
         if waited < LATE_SECONDS <= self._waited:
@@ -65,7 +69,7 @@ class Monitor:
             self.outbox.health(part, False, trouble)
         elif not trouble and part in self._troubled:
             self._troubled.remove(part)
-            self.outbox.health(part, True, f"the fault in the {part} is over")
+            self.outbox.health(part, True, f"{part}: the fault is over")
         self.reporter.fault(part, trouble)
 
     def use(self, setup: Setup) -> None:
@@ -100,48 +104,25 @@ class Monitor:
         parts = (self._misfit or self.intake.save()) | self.reporter.save()
         return SavedState.model_construct(saved_at=time.time(), **parts).to_bytes()
 
-    def _restore(self) -> None:
-        """The alarms outlive a baseline that has to be refused."""
-        saved, damaged = SavedState(), False
-        try:
-            if self._restored is not None:
-                saved = state_from_bytes(self._restored, self.setup.config.state_dir)
-            self.reporter = Reporter(self.setup, saved, self.outbox)
-        except ValueError:
-            saved, damaged = SavedState(), True
-            self.reporter = Reporter(self.setup, saved, self.outbox)
-        self._announce_start(saved.saved_at)
-        try:
-            self.intake = Intake(self.setup, saved)
-        except ValueError:
-            # Kept until the device proves this model right: the wrong file must cost no baseline.
-            self._misfit = saved.model_dump(include={"device", "stream", "backlog"})
-            self.intake = Intake(self.setup, SavedState())
-        if damaged:
-            self._start_afresh("it is damaged")
-
-    def _announce_start(self, saved_at: float | None) -> None:
-        self.reporter.observe(None, invalid("starting"))
-        if saved_at is None:
-            self.outbox.health("daemon", True, "started")
-        else:
-            away = rough_duration(time.time() - saved_at)
-            text = f"started from the state of {away} ago; the air since then is not known"
-            self.outbox.health("daemon", True, text, gap=True, since=saved_at)
-        if copy := self.outbox.journal.damaged_copy:
-            text = (
-                f"the journal was damaged, with the alarms and the baseline. It is kept in {copy}"
-            )
-            self.outbox.health("journal", False, text, gap=True)
-            self.reporter.incident("state", text)
-
     def _start_afresh(self, why: str) -> None:
-        kept = keep_refused(self._restored or b"", self.setup.config.state_dir)
-        text = f"the saved state is refused, as {why}. {kept}. The baseline is learned anew"
+        """The alarms outlive a baseline that has to be refused."""
+        refuse_state(why, self.outbox, self.reporter)
         self.intake, self._misfit = Intake(self.setup, SavedState()), None
-        self.outbox.health("state", False, text)
-        self.reporter.incident("state", text)
-        self.reporter.forget_device("the saved state was refused")
+
+    def _push(self, block: Block) -> None:
+        if block.times[-1] != self._device_time:
+            self._device_time, self._clock_stood = block.times[-1], 0.0
+            if not self.connected and self.intake.info:  # a hung driver or a clock has resumed
+                self._connect(self.intake.info)
+        elif self.connected and self._clock_stood > FROZEN_SECONDS:
+            self._lose("the device's clock has stopped. Reset the device")
+        self.intake.push(block)
+
+    def _lose(self, reason: str) -> None:
+        self.connected = False
+        self.outbox.health("device", False, f"no samples: {reason}", gap=True)
+        self.reporter.fault("device", reason)
+        self.intake.interrupt("no device")
 
     def _connect(self, info: DeviceInfo) -> None:
         first = self.intake.info is None
