@@ -52,14 +52,15 @@ def find_events(
                 readings.add(output.time, result)
     at_moments += [current] * (len(moments) - len(at_moments))
     first, last = recording.span()
+    is_of_sniffs = model.stream is not None and model.stream.kind == "sniff"
     if not blindness.has_seen and not events:
         # No events must not pass for clean air.
-        hint = ". Give --whole" if model.stream and model.stream.kind == "sniff" else ""
-        events.append(
-            Result(status="invalid", reason=f"{current.reason}{hint}", start=first, end=last)
-        )
+        reason = f"{current.reason}{'. Give --whole' * is_of_sniffs}"
+        events.append(Result(status="invalid", reason=reason, start=first, end=last))
+    # Between sniffs there is never a reading, which is no news.
+    notes = [] if is_of_sniffs else blindness.notes(first, last)
     table = readings.table() if keep_readings else None
-    return Findings(recording.path, events, table, at_moments, blindness.notes(first, last))
+    return Findings(recording.path, events, table, at_moments, notes)
 
 
 def find_whole(recording: Recording, model: Model) -> Findings:
