@@ -40,7 +40,7 @@ def _classifiers(examples: Examples) -> dict[str, Any]:
     stabilised, purged = (
         bool(np.nan_to_num(examples.histories[:, stage]).any()) for stage in (STABILISE, PURGE)
     )
-    changes = change_views(purged, examples.histories, blank=~examples.amounts.any(axis=1))
+    changes = change_views(purged, examples.histories, blank=examples.amounts.sum(axis=1) == 0)
     parts = sections(stabilised, purged)
     # Levels drift, so the committee without them comes first, and wins a tie.
     return {
