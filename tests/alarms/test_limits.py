@@ -1,3 +1,7 @@
+import re
+import tomllib
+from pathlib import Path
+
 import pytest
 
 from enose_daemon.alarms.duration import parse_duration
@@ -48,3 +52,9 @@ def test_a_limit_that_makes_no_sense_is_refused(wrong):
 )
 def test_durations(text, seconds):
     assert parse_duration(text) == seconds
+
+
+def test_the_docs_limits_have_the_ids_that_the_docs_give():
+    text = (Path(__file__).parents[2] / "docs/alarms.md").read_text()
+    tables = tomllib.loads(re.search(r"```toml\n(.*?)```", text, re.DOTALL)[1])
+    assert ", ".join(f"`{Limit(**each).id}`" for each in tables["alarm"]) in text

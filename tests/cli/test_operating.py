@@ -5,6 +5,7 @@ import re
 import signal
 import sys
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 from benchmarks.rig import ENOSE
 from tests.cli.running import lines_until, running
@@ -18,6 +19,11 @@ def examples(daemon):
     text = text.replace("tcp://127.0.0.1:5556", daemon.address.publish)
     text = text.replace("tcp://127.0.0.1:5557", daemon.address.control)
     return re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+
+
+def shown_at(url):
+    with build_opener(ProxyHandler({})).open(f"{url}state/300") as reply:
+        return json.load(reply)[0]
 
 
 def test_an_operators_day(tmp_path):
@@ -41,6 +47,11 @@ def test_an_operators_day(tmp_path):
         status = json.loads(alarmed.stdout)
         assert (alarmed.returncode, status["state"]) == (2, "alarm")
         assert (ALARM, "active") in [(alarm["id"], alarm["state"]) for alarm in status["alarms"]]
+
+        with running(*ENOSE, "ui", config, "--port", "0") as ui:
+            url = ui.stdout.readline().strip()
+            daemon.until(lambda: shown_at(url)["analytes"])
+            assert shown_at(url)["analytes"][0]["alarming"]
 
         assert "shelved for 30 min" in enose("shelve", config, ALARM, "--for", "30min").stdout
         assert f"{ALARM} active" in enose("shelve", config, "ammonia", "--for", "0").stdout
