@@ -15,6 +15,8 @@ from enose_daemon.types.stream import StreamSettings
 
 RISE_TIME_CONSTANTS = 4.0
 ONSET_FIT_BINS = 24
+# Sensors give up the last of a gas this much more slowly than the rest.
+LINGER_TIME_CONSTANTS = 15.0
 # A pattern taken on the move competes with steady ones at this share of its strength.
 MOVING_WEIGHT = 0.7
 # Shares of its peak below which an event may end: if the rest is noise, and if it may be drift.
@@ -30,6 +32,7 @@ class Event(State):
     best: Pattern | None = None
     shape: Floats | None = None  # the measured response at its strongest
     before: Floats | None = None  # the measured response before the air last changed
+    before_at: float = 0.0
     merit: float = 0.0
     sizes: tuple[float, ...] = ()  # the response's length over the last hours, to see it grow
 
@@ -54,19 +57,24 @@ class Event(State):
         time_constants = settings.time_constants[view.yardstick.likeliest_gas(newest)]
         if self.onset is not None:
             self._follow_rise(view, newest, time_constants)
-        weight = 1.0
+        now, weight = float(view.times[-1]), 1.0
+        before = 0 * newest if self.before is None else self.before
+        fading = np.exp(-abs(now - self.before_at) / (LINGER_TIME_CONSTANTS * time_constants))
+        lingering = settings.lingering * fading * np.abs(bounded(before))
         if self.onset is not None:
             pattern, measured = view.rising(self.onset, settings.measured)
-        elif view.moving(WINDOW) or view.moving(HOP // 2):
-            pattern, measured = view.heading(time_constants, self.before)
+        elif (
+            view.moving(WINDOW) or view.moving(HOP // 2) or view.size(newest) < view.size(lingering)
+        ):
+            pattern, measured = view.heading(time_constants, before, lingering)
             weight = MOVING_WEIGHT
         else:
             pattern, measured = view.steady()
         if weight == 1:
-            self.before = measured
+            self.before, self.before_at = measured, now
         if view.off_scale:
             measured = np.where(np.isnan(measured), reach_of(settings), measured)
-        merit = weight * float(np.linalg.norm(bounded(measured / view.yardstick.sigma)))
+        merit = weight * view.size(measured)
         if self.best is None or (view.off_scale, merit) > (self.best.off_scale, self.merit):
             self.best, self.shape, self.merit = pattern, measured, merit
         return pattern

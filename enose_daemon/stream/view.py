@@ -12,6 +12,7 @@ from enose_daemon.types.pattern import Pattern
 
 # The share of a predicted change that is uncertain.
 LEAD_ERROR = 0.35
+RISE_ERROR = 0.03
 # Mean square, in standard deviations, up to which a falling response has kept its shape.
 SAME_SHAPE = 2.5
 # A change is fresh while the oldest window shows less than this share of it.
@@ -39,6 +40,9 @@ class View:
         length = min(length, len(self.times) // 2)
         return self.mean(length) - self.mean(length, length)
 
+    def size(self, response: Floats) -> float:
+        return float(np.linalg.norm(bounded(response / self.yardstick.sigma)))
+
     def moving(self, length: int) -> bool:
         return self.yardstick.either_way(self.change(length))
 
@@ -48,41 +52,46 @@ class View:
         return self._pattern(measured, len(self.times)), measured
 
     def rising(self, onset: float, kinetics_known: bool) -> tuple[Pattern, Floats]:
+        risen = max(int((self.times > onset).sum()), 1)
         # The first third of a rise adds more noise than signal.
-        length = min(max(round(int((self.times > onset).sum()) * 2 / 3), 1), HOP)
+        length = min(max(round(risen * 2 / 3), 1), HOP)
         measured = self.mean(length)
         if not kinetics_known:
             return self._pattern(measured, length, LEAD_ERROR * measured), measured
         # A bin stands for the span around its time, which reaches half a bin past it.
         elapsed = float(self.times[-1]) - onset + self._seconds(1) / 2
-        pattern = self._pattern(measured, length)
+        # Despiking holds back some channels' first bin, and no rise is quite of first order.
+        pattern = self._pattern(measured, length, measured * (0.7 / risen + RISE_ERROR))
         update = {"elapsed": elapsed, "window": min(pattern.window, elapsed)}
         return pattern.model_copy(update=update), measured
 
-    def heading(self, time_constants: Floats, before: Floats | None) -> tuple[Pattern, Floats]:
-        """Where the response will settle. On the way from `before`, its shape misleads."""
+    def heading(
+        self, time_constants: Floats, before: Floats, lingering: Floats
+    ) -> tuple[Pattern, Floats]:
+        """Where the response will settle. On the way from `before`, its shape misleads.
+
+        `lingering` is how much of `before` the sensors may still hold with no gas in the air.
+        """
         measured, earlier, earliest = (self.mean(WINDOW, n * WINDOW) for n in range(3))
         gain = remaining_change(self._seconds(WINDOW), time_constants)
         lead = gain * bounded(measured - earlier)
         goal = measured + lead
         noise = self.noise * np.sqrt(2 * gain * (1 + gain) / WINDOW)
         error = np.hypot(LEAD_ERROR * lead, noise)
-        if before is None:
-            return self._pattern(goal, WINDOW, error), measured
         before = np.where(np.isnan(measured), np.nan, before)
         was, first, now, then = self.yardstick.whiten(np.array([before, earliest, measured, goal]))
         present, left = now @ was / (was @ was), then @ was / (was @ was)
         # For two windows after the air has changed, the prediction is not to be trusted.
         fresh = abs((first - was) @ (now - was)) < FRESH * ((now - was) @ (now - was))
-        if not (left < present and 0 < present < 1):
-            doubt = np.fmin(np.abs(goal - before), np.abs(goal) / 2) * fresh
-            return self._pattern(goal, WINDOW, np.hypot(error, doubt)), measured
-        misfit = bounded((goal - max(left, 0) * before) / np.hypot(error, self.yardstick.sigma))
-        if fresh:
+        if fresh and left < present and 0 < present < 1:
             return self._pattern(before, WINDOW), measured
-        if (misfit**2).mean() < SAME_SHAPE:
-            return self._pattern(before * left * (left > GONE * present), WINDOW), measured
-        return self._pattern(goal, WINDOW, error), measured
+        slack = np.sqrt(error**2 + lingering**2 + self.yardstick.sigma**2)
+        misfit = bounded((goal - max(left, 0) * before) / slack)
+        if not fresh and left < 1 and (misfit**2).mean() < SAME_SHAPE:
+            update = {"share": float(left) if left > GONE * max(present, 0) else 0.0}
+            return self._pattern(before, WINDOW).model_copy(update=update), measured
+        doubt = np.fmin(np.abs(goal - before) if fresh else lingering, LEAD_ERROR * np.abs(goal))
+        return self._pattern(goal, WINDOW, np.hypot(error, doubt)), measured
 
     def _seconds(self, length: int) -> float:
         return float((self.times[-1] - self.times[0]) / (len(self.times) - 1) * length)

@@ -17,5 +17,7 @@ class Pattern(Record):
     window: float = 0.0
     # Rows of earlier responses, oldest first. The model's stream settings say which.
     history: Floats | None = None
+    # The gases that gave `response` are thinning out, and this share of it is left.
+    share: float = 1.0
     # The air drove channels past what the converter can measure; they are NaN in `response`.
     off_scale: bool = False

@@ -2,12 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 from enose_daemon.calibration.recordings.learning import settings_from_table
 from enose_daemon.types.examples import Examples
 from enose_sim import FilmArray, Release
-from enose_sim.scenarios import ladder
-from tests.stream.air import ARRAY, HOUR, amounts_in, block_of, calibrated, watch
+from enose_sim.scenarios import bench_plan, ladder
+from tests.stream.air import ARRAY, HOUR, amounts_in, block_of, calibrated, model_from, watch
 
 
 def test_releases_are_found_named_and_measured():
@@ -43,6 +44,22 @@ def test_a_second_gas_is_read_on_top_of_the_first_and_after_it():
     assert seen.amounts("toluene", 1300, 3000) == pytest.approx(30, rel=0.35)
     assert "none" not in seen.statuses(620, 3000)
     assert not seen.amounts("ammonia", 2200, 3600).any()
+
+
+def test_a_slow_recovery_keeps_the_gas_s_name_and_is_never_unknown():
+    def lingering(releases, seconds, seed):
+        block = block_of(releases, seconds, seed=seed)
+        change = block.values / ARRAY.resistance - 1
+        slow = lfilter([0.025], [1, -0.975], change - change[0], axis=0)
+        held = np.linspace(0.05, 0.3, 16) * (slow - change + change[0])
+        return replace(block, values=block.values + ARRAY.resistance * held)
+
+    plan = bench_plan(ARRAY.gases, expose=480, recover=900)
+    model = model_from(lingering(plan, plan[-1].end + 900, 0), plan)
+    seen = watch(lingering([Release(600, 1100, {"toluene": 40})], 2500, 1), model)
+    assert {found.name for each in seen.during(620, 2500) for found in each.analytes} == {"toluene"}
+    assert seen.statuses(620, 2500) == {"identified", "none"}
+    assert seen.amounts("toluene", 1200, 2500).max() < 12
 
 
 def test_six_days_of_drift_raise_no_event():

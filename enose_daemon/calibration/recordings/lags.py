@@ -14,6 +14,7 @@ from enose_daemon.types.data import Floats
 VISIBLE = 0.05  # the share of a step at which it has plainly begun
 CURVE_BINS = 256
 FITTED_BINS = 512
+LINGERING_RANGE = (0.05, 0.5)
 # Spread, in natural logarithms, of one gas's time constant about what channel and gas suggest.
 PRIOR_SPREAD = 0.1
 
@@ -26,12 +27,14 @@ class Step:
     change: Floats
     analytes: Floats  # 1 for those whose amount changed
     from_clean: bool
+    to_clean: bool
 
 
 @dataclass(frozen=True)
 class Lag:
     dead_time: float  # of the best first-order fit
     time_constant: float
+    lingering: float  # a generous bound on the share that recovers slowly
     visible_after: Floats  # seconds, for each analyte
 
 
@@ -43,7 +46,11 @@ def steps_of(stretches: Sequence[Stretch], noise: Floats) -> list[Step]:
         )
         change = np.nan_to_num((after.values[:FITTED_BINS] - level) / noise, posinf=0, neginf=0)
         changed = (before.amounts != after.amounts).astype(float)
-        steps.append(Step(after.times[:FITTED_BINS] - after.start, change, changed, before.clean))
+        steps.append(
+            Step(
+                after.times[:FITTED_BINS] - after.start, change, changed, before.clean, after.clean
+            )
+        )
     return steps
 
 
@@ -60,7 +67,11 @@ def lag_of(steps: Sequence[Step], period: float) -> Lag:
     changed = np.array([step.analytes for step in steps])
     alone = changed * (changed.sum(axis=1, keepdims=True) == 1) > 0
     visible = [_visible_after(curves[own] if own.sum() >= 3 else curves, grid) for own in alone.T]
-    return Lag(float(dead_times[dead]), float(constants[constant]), np.array(visible))
+    falling = curves[[step.to_clean for step in steps]]
+    late = min(np.searchsorted(grid, dead_times[dead] + 4 * constants[constant]), CURVE_BINS // 2)
+    left = 1 - np.median(falling[:, late]) if len(falling) else 1
+    lingering = float(np.clip(3 * left, *LINGERING_RANGE))
+    return Lag(float(dead_times[dead]), float(constants[constant]), lingering, np.array(visible))
 
 
 def time_constants_of(steps: Sequence[Step], lag: Lag) -> Floats:

@@ -84,7 +84,7 @@ def _learn(
     traces = [_conditioned(trace, settings) for trace in traces]
     runs = [trace.stretches() for trace in traces]
     constants = time_constants_of(steps, lag)
-    settings = settings.model_copy(update={"time_constants": constants})
+    settings = settings.model_copy(update={"time_constants": constants, "lingering": lag.lingering})
     rows = [row for run in runs for row in steady_rows(run, settings, lag.dead_time, rest_seconds)]
     responses, amounts = (np.array(column) for column in zip(*rows, strict=True))
     responses[~np.isfinite(responses)] = np.nan
@@ -139,6 +139,7 @@ def _first_settings(
         step=step,
         gases=np.zeros((analytes, len(noise))),
         time_constants=np.full((analytes, len(noise)), table.TIME_CONSTANT),
+        lingering=table.LINGERING,
         noise=noise,
         least_noise=converter_step / scale,
         lively=(np.diff(values, axis=0) != 0).mean(axis=0) > LIVELY_SHARE,

@@ -10,6 +10,7 @@ from enose_daemon.types.stream import Response, StreamSettings
 
 STEP_SECONDS = 1.0
 TIME_CONSTANT = 30.0
+LINGERING = 0.25
 # As shares of the weakest gas at the top of its range.
 LEAST_NOISE, WANDER, DRIFT = 0.005, 0.01, 0.03
 
@@ -24,6 +25,7 @@ def settings_from_table(examples: Examples, response: Response) -> StreamSetting
         step=STEP_SECONDS,
         gases=gases,
         time_constants=np.full(gases.shape, TIME_CONSTANT),
+        lingering=LINGERING,
         noise=noise,
         least_noise=noise,
         lively=np.zeros(len(noise), np.bool_),
