@@ -63,6 +63,8 @@ class Survey:
                 self.alerts += [{**fields, "time": output.time} for _, fields in changes]
                 held = output, result
         self._hold(held[1], held[0].time, self.last)
+        # A bin is clean air only if it was nothing else.
+        self.statuses[STATUSES.index("none")] &= self.statuses.sum(axis=0) == 1
 
     def _bins(self, times: Floats) -> Ints:
         return np.searchsorted(self.edges[1:-1], times, side="right")

@@ -98,6 +98,7 @@ def test_a_survey_keeps_spikes_and_never_draws_a_gap_as_clean_air():
     assert np.nanmax(survey.most[:, 0]) == samples.values[5000, 0]
     assert np.isnan(survey.amounts["ammonia"][gap]).all()
     assert not survey.statuses[STATUSES.index("none"), gap].any()
+    assert not survey.statuses[STATUSES.index("none"), survey.amounts["ammonia"][:, 0] > 0].any()
     assert survey.amounts["ammonia"][30, 0] == pytest.approx(60, rel=0.1)
     np.testing.assert_allclose(survey.baseline[30], samples.values[290], rtol=1e-3)
 
