@@ -1,4 +1,4 @@
-"""Where a fit starts: the rows to use, the scale of each channel, and an engine that knows nothing."""
+"""Where a fit starts: the rows to use, each channel's scale, and an engine that knows nothing."""
 
 import numpy as np
 
