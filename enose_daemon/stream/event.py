@@ -33,6 +33,7 @@ class Event(State):
     shape: Floats | None = None  # the measured response at its strongest
     before: Floats | None = None  # the measured response before the air last changed
     before_at: float = 0.0
+    followed: Floats | float = 0.0  # how far the baseline has moved since the event began
     merit: float = 0.0
     sizes: tuple[float, ...] = ()  # the response's length over the last hours, to see it grow
 
@@ -88,13 +89,18 @@ class Event(State):
         length = np.linalg.norm(peak).clip(1e-300)
         if white @ peak > HALF_GONE * length**2:
             return False
-        if max(view.yardstick.surprise(np.array([left, view.mean(WINDOW)]))) < 0.7:
+        if view.yardstick.surprise(np.array([left, view.mean(WINDOW)])).max() < 0.7:
             return True
+        # The baseline may have erred in following, so the one from before the event has a say too.
+        both = drift.whiten(np.array([left, left + self.followed]))
         # Drift goes every way, and a second gas its own: only the first may be written off.
-        along = max(abs(white @ peak) / length, (white @ drift.directions).max())
-        along = max(along, np.linalg.norm(white) / np.sqrt(drift.freedom))
+        measures = [
+            np.abs(both @ peak) / length,
+            (both @ drift.directions).max(axis=1),
+            np.linalg.norm(both, axis=1) / np.sqrt(drift.freedom),
+        ]
         explained = min(4 * np.sqrt(drift_share), OVER_IF_DRIFT * length)
-        return bool(along < explained) and not view.moving(HOP // 2)
+        return bool(np.max(measures, axis=0).min() < explained) and not view.moving(HOP // 2)
 
     def _follow_rise(self, view: View, newest: Floats, time_constants: Floats) -> None:
         assert self.onset is not None

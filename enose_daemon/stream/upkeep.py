@@ -107,4 +107,6 @@ class Upkeep(Watch[DetectingMemory]):
         if self._baseline.due(self._clock(count)):
             event.sizes = (*event.sizes[-NOTES:], size)
         if not off_scale.any() and not self.yardstick.either_way(change):
-            self._baseline.shift(drift_part(change, now, growth, self.drift), self.settings)
+            drifted = drift_part(change, now, growth, self.drift)
+            self._baseline.shift(drifted, self.settings)
+            event.followed = event.followed + drifted
