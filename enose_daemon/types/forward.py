@@ -32,6 +32,8 @@ class ForwardEngine(Record):
     # 0 where the responses to mixed gases add, and 1 where the gases share one curve.
     competition: float
     competition_spread: float
+    # The correlation between the scatter of two gases on one channel.
+    coherence: float
     tail: float  # Student's degrees of freedom
     # Log odds against each gas after the first, beyond the usual.
     mixture_cost: float

@@ -27,7 +27,8 @@ class Hidden:
     background: Floats  # what the others add to it
     residuals: Floats
     variance: Floats  # of each residual, by the noise model
-    doubt: Floats  # the part of that which the hidden values have absorbed
+    overlap: Floats  # what full coherence adds to the variance
+    doubt: Floats  # the part of the variance that the hidden values have absorbed
     trust: Floats  # Student's weights, near 0 for an outlier
     cost: float  # minus the log likelihood
 
@@ -48,7 +49,10 @@ def infer_hidden(engine: ForwardEngine, rows: Exposures, before: Hidden | None =
     prior = np.ones(design.shape[:2])
     prior[:, :slots] = engine.gain_spread[rows.gases] ** -2.0
     sizes = heights if before is None else heights * before.gains[..., None]
-    variance = ((sizes * engine.scatter[rows.gases]) ** 2).sum(axis=1) + engine.floor**2
+    deviations = sizes * engine.scatter[rows.gases]
+    apart = (deviations**2).sum(axis=1)
+    overlap = deviations.sum(axis=1) ** 2 - apart
+    variance = engine.floor**2 + apart + engine.coherence * overlap
     misfit = rows.responses - expected
     if before is None:
         trust = _trust(misfit**2, variance + (design**2 / prior[..., None]).sum(axis=1), tail)
@@ -75,6 +79,7 @@ def infer_hidden(engine: ForwardEngine, rows: Exposures, before: Hidden | None =
         background=(values[:, None, slots:] @ design[:, slots:])[:, 0],
         residuals=residuals,
         variance=variance,
+        overlap=overlap,
         doubt=doubt,
         trust=_trust(residuals**2 + doubt, variance, tail) * rows.live,
         cost=float((spread * rows.live).sum() + occam) / 2,

@@ -14,6 +14,7 @@ from enose_daemon.calibration.forward.hidden import Hidden
 from enose_daemon.types.data import Floats
 from enose_daemon.types.forward import ForwardEngine
 
+UNKNOWN_COHERENCE = 0.5
 _TAILS = (4.0, 5.0, 6.0, 8.0, 11.0, 16.0, 30.0)
 # Each estimate is drawn toward that of its peers as if by so many more exposures.
 _PEERS = 6.0
@@ -45,6 +46,7 @@ def step_noise(
     absorbed = leverage + hidden.trust * hidden.doubt / hidden.variance
     freedom = np.clip(1 - absorbed, 0, 1) * rows.live / hidden.variance
     seen = hidden.trust * (hidden.residuals / hidden.variance) ** 2
+    coherence = _coherence(engine.coherence, hidden, seen, freedom)
     floor = engine.floor**2
     floor = _rescaled(floor, floor * seen.sum(axis=0), floor * freedom.sum(axis=0), _PEERS / 3)
     seen, freedom = (rows.by_analyte(hidden.heights**2 * x[:, None]) for x in (seen, freedom))
@@ -60,6 +62,7 @@ def step_noise(
     shares = Shares(of_gas, of_channel, float(np.clip(shares.crosstalk * excess**2, 1e-4, 10)))
     update = {
         "floor": np.sqrt(floor),
+        "coherence": coherence,
         "scatter": shares.scatter(engine.fingerprints),
     }
     return engine.model_copy(update=update), shares
@@ -84,6 +87,14 @@ def likeliest_tail(rows: Exposures, hidden: Hidden) -> float:
         return (tail + 1) / 2 * np.log1p(squares / (tail * scale)).mean() - peak
 
     return min(_TAILS, key=cost)
+
+
+def _coherence(coherence: float, hidden: Hidden, seen: Floats, freedom: Floats) -> float:
+    """One step of Fisher's scoring. With no mixture to learn from, it stays halfway."""
+    prior = UNKNOWN_COHERENCE**-2
+    pull = (hidden.overlap * (seen - freedom)).sum() / 2 + prior * (UNKNOWN_COHERENCE - coherence)
+    precision = (hidden.overlap**2 * freedom / hidden.variance).sum() / 2 + prior
+    return float(np.clip(coherence + pull / precision, 0, 1))
 
 
 def _rescaled(variances: Floats, seen: Floats, freedom: Floats, peers: float) -> Floats:

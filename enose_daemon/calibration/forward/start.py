@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from enose_daemon.calibration.forward.noise import UNKNOWN_COHERENCE
 from enose_daemon.calibration.forward.shared import UNKNOWN_COMPETITION, USUAL_GAIN_SPREAD
 from enose_daemon.types.data import Floats
 from enose_daemon.types.errors import InputError
@@ -66,6 +67,7 @@ def blank_engine(examples: Examples, used: Examples) -> ForwardEngine:
         sways=np.zeros((0, channels)),
         competition=UNKNOWN_COMPETITION,
         competition_spread=UNKNOWN_COMPETITION,
+        coherence=UNKNOWN_COHERENCE,
         tail=8.0,
         mixture_cost=0.0,
         novelty_limit=_LEAST_NOVELTY_LIMIT,

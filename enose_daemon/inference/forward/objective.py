@@ -39,9 +39,7 @@ class Objective:
         rise = batch.rise[np.arange(len(batch.rise))[:, None], gases]
         self._fingerprints = library.fingerprints.take(gases, axis=0) * rise
         unsettled = self._fingerprints * (_TIME_CONSTANT_ERROR * (1 - rise))
-        self._variances = (
-            library.variances.take(gases, axis=0) * rise * rise + unsettled * unsettled
-        )
+        self._deviations = np.sqrt(library.variances.take(gases, axis=0) * rise**2 + unsettled**2)
         self._bends = library.bends.take(gases, axis=0)
         self._responses, self._live = batch.responses[:, None], batch.live[:, None]
         self._noise = batch.noise[:, None]
@@ -62,7 +60,9 @@ class Objective:
         heights *= np.exp(competition * crowded)
         parts = heights * self._fingerprints
         guessed = parts * (_EXTRAPOLATION * np.maximum(levels, 0))
-        scatter = heights * heights * self._variances + guessed * guessed
+        deviations = heights * self._deviations
+        together = engine.coherence * deviations.sum(axis=0) + (1 - engine.coherence) * deviations
+        scatter = deviations * together + guessed * guessed
         explained = parts.sum(axis=0)
         variance = scatter.sum(axis=0) + self._noise + slack * explained * explained
         np.multiply(parts, slopes, out=jacobian[:slots])
