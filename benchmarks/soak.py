@@ -2,7 +2,6 @@
 
 import random
 import sys
-import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
@@ -17,6 +16,7 @@ from benchmarks.rig import Rig
 from benchmarks.soak_audit import Witness, audit
 from benchmarks.soak_faults import Faults
 from enose_daemon.messages import Message
+from enose_daemon.service.wording import News, describe
 from enose_sim.emulator import Emulator
 from enose_sim.serving import serve
 
@@ -37,13 +37,15 @@ class Campaign:
 
     def play_round(self) -> None:
         daemon, device = self._daemon, self._device
-        first, began = len(daemon.messages), time.time()
+        first = len(daemon.messages)
         leak = device.release(LEAK, seconds=1e9)
         self._strike(self._random.randint(1, 12))
         daemon.until(lambda: device.now > leak.start + SHORTEST_LEAK)
         if outlasts_its_faults := self._random.random() < 0.5:
             self.faults.repair()
-            daemon.until(lambda: daemon.ask("status")["state"] == "alarm")
+            daemon.until(
+                lambda: any(each["id"] == ALARM for each in daemon.ask("status")["alarms"])
+            )
         during = daemon.messages[first:]
         device.chamber.releases[:] = [replace(leak, end=device.now)]
         self._strike(self._random.randint(0, 4))
@@ -57,7 +59,8 @@ class Campaign:
         elif not outlasts_its_faults and any(each.get("gap") for each in told):
             self.tally["leaks within a reported gap"] += 1
         else:
-            self.violations.append(f"the leak at {began:.0f} had neither an alert nor a gap")
+            story = "\n  ".join(map(describe, filter(News().holds, told)))
+            self.violations.append(f"a leak had no alert, and no gap that excuses it:\n  {story}")
         self.violations += _lapses(during)
 
     def _strike(self, count: int) -> None:
