@@ -58,9 +58,10 @@ def infer_hidden(engine: ForwardEngine, rows: Exposures, before: Hidden | None =
         trust = _trust(misfit**2, variance + (design**2 / prior[..., None]).sum(axis=1), tail)
     else:
         trust = before.trust
+    eye = np.eye(design.shape[1])
     weighted = design * (trust * rows.live / variance)[:, None]
-    precision = (weighted @ design.mT) * (1 + 1e-12 * np.eye(prior.shape[1]))
-    precision += prior[..., None] * np.eye(prior.shape[1])
+    precision = (weighted @ design.mT) * (1 + 1e-12 * eye)
+    precision += prior[..., None] * eye
     covariance = np.linalg.inv(precision)
     values = (covariance @ (weighted @ misfit[..., None]))[..., 0]
     values[:, :slots] = np.maximum(values[:, :slots], -0.95)

@@ -6,13 +6,12 @@ import numpy as np
 
 from enose_daemon.calibration.forward.start import thinned
 from enose_daemon.inference.forward.curves import height_and_slope
+from enose_daemon.inference.forward.library import CLEAR_SIGMAS
 from enose_daemon.inference.forward.solver import ForwardSolver
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.forward import ForwardEngine
 
-# The solver names a gas from about four standard deviations; the rest makes a miss rare.
-_SIGMAS = 5.5
 _ROWS_TO_TRY = 100
 _LEVELS = np.linspace(-12, 4, 321)
 
@@ -25,7 +24,9 @@ def detection_limits(engine: ForwardEngine, analytes: Sequence[Analyte]) -> list
     responses = heights * engine.fingerprints / engine.floor
     sigmas = np.sqrt((responses @ np.linalg.inv(covariance) * responses).sum(axis=2))
     return [
-        None if analyte.unit is None else float(top * np.exp(np.interp(_SIGMAS, curve, _LEVELS)))
+        None
+        if analyte.unit is None
+        else float(top * np.exp(np.interp(CLEAR_SIGMAS, curve, _LEVELS)))
         for analyte, top, curve in zip(analytes, engine.tops, sigmas.T, strict=True)
     ]
 

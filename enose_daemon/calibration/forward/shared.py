@@ -71,8 +71,9 @@ def _factors(
     normal = np.tensordot(weights * carrier, moments, (0, 0))
     normal += np.eye(len(directions)) / np.reshape(largest, (-1, 1, 1)) ** 2
     target = (weights * (hidden.residuals + values @ directions * carrier)).T @ values
-    directions = np.linalg.solve(normal, target[..., None])[..., 0].T
-    return np.linalg.cholesky(moments.mean(axis=0)).T @ directions
+    solved = np.linalg.solve(normal, target[..., None])[..., 0].T
+    # Rescaled so that the hidden values have unit variance, which speeds the fit greatly.
+    return np.linalg.cholesky(moments.mean(axis=0)).T @ solved
 
 
 def _gain_spread(engine: ForwardEngine, rows: Exposures, hidden: Hidden) -> Floats:

@@ -5,6 +5,7 @@ import numpy as np
 from enose_daemon.inference.forward.batch import Batch
 from enose_daemon.inference.forward.curves import height_and_slope
 from enose_daemon.inference.forward.evidence import Fit
+from enose_daemon.inference.forward.findings import Amount
 from enose_daemon.inference.forward.library import Library
 from enose_daemon.inference.forward.novelty import Strangers
 from enose_daemon.types.data import Floats
@@ -17,8 +18,8 @@ _MARGIN = 2.5
 
 def known_gases(
     library: Library, strangers: Strangers, batch: Batch, fit: Fit, row: int, live: Floats
-) -> list[tuple[int, float, float]]:
-    """Gas, level and its variance, for each gas that leaves a likelier stranger when removed."""
+) -> list[Amount]:
+    """Each gas that leaves a likelier stranger when removed."""
     left, variance = batch.responses[row], batch.noise[row]
     candidates = fit.gases[row] < library.count
     gases, levels = fit.gases[row, candidates], fit.levels[row, candidates, None] + _OFFSETS
@@ -28,7 +29,7 @@ def known_gases(
     heights = heights * batch.rise[row, gases, None]
     parts = heights * library.fingerprints[gases, None]
     scatter = heights**2 * library.variances[gases, None]
-    found: list[tuple[int, float, float]] = []
+    found: list[Amount] = []
     waiting = list(range(len(gases)))
     while waiting:
         removed, added = (
@@ -44,7 +45,7 @@ def known_gases(
         chances, slot = np.exp(odds[best] - evidence[best]), waiting.pop(best)
         level = chances @ levels[slot]
         doubt = chances @ (levels[slot] - level) ** 2 + (_OFFSETS[1] - _OFFSETS[0]) ** 2 / 6
-        found.append((int(gases[slot]), float(level), float(doubt)))
+        found.append(Amount(int(gases[slot]), float(level), float(doubt)))
         left, variance = left - chances @ parts[slot], variance + chances @ scatter[slot]
     return found
 

@@ -12,8 +12,9 @@ from enose_daemon.types.data import Floats, Ints
 # Where each level's posterior is sampled, in standard deviations from the fit.
 _NODES = np.linspace(-3.5, 3.5, 11)[:, None, None, None]
 _MIDDLE = len(_NODES) // 2
-_SPACING = 0.7
-_FAR_ABOVE = 1.0
+_SPACING = float(np.ptp(_NODES)) / (len(_NODES) - 1)
+# The level from which a curve is more guessed than measured.
+FAR_ABOVE = 1.0
 
 
 class Fit(NamedTuple):
@@ -58,14 +59,14 @@ def best_fit(library: Library, refined: Refined) -> Fit:
 
     best = np.arange(len(gases)), cost.argmin(axis=1)
     chances, offsets = density[:, *best] / total[best], offsets[:, *best]
-    mean = np.vecdot(chances, offsets, axis=0)
+    mean = (chances * offsets).sum(axis=0)
     gases_found, levels_found, least = gases[best], levels[best], cost[best]
     read_high = np.where(levels_found > 0, gases_found, -1)[:, None, None]
-    leaks = ((levels > _FAR_ABOVE) & (gases[..., None] != read_high).all(axis=3)).any(axis=2)
+    leaks = ((levels > FAR_ABOVE) & (gases[..., None] != read_high).all(axis=3)).any(axis=2)
     return Fit(
         gases=gases_found,
         levels=levels_found + mean,
-        level_variances=np.vecdot(chances, (offsets - mean) ** 2, axis=0),
+        level_variances=(chances * (offsets - mean) ** 2).sum(axis=0),
         trust=misfit.trust[best],
         channel_costs=channel_costs[best],
         cost=least,

@@ -1,6 +1,7 @@
 """A fitted level as an amount with its 90 % interval."""
 
 import math
+from typing import NamedTuple
 
 from enose_daemon.inference.forward.library import Library
 from enose_daemon.types.analyte import Analyte
@@ -13,8 +14,15 @@ _LARGEST_SKEW = 0.15
 _WIDEST = 5.0
 
 
-def finding(library: Library, analyte: Analyte, gas: int, level: float, variance: float) -> Finding:
-    """`variance` is the fit's. No fit can see the gain that all channels share, so it is added."""
+class Amount(NamedTuple):
+    gas: int
+    level: float
+    variance: float
+
+
+def finding(library: Library, analyte: Analyte, fitted: Amount) -> Finding:
+    """No fit can see the gain that all channels share, so the interval adds it."""
+    gas, level, variance = fitted
     if analyte.unit is None:
         return Finding(name=analyte.name)
     engine = library.engine

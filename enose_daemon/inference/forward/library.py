@@ -5,11 +5,13 @@ import math
 import numpy as np
 
 from enose_daemon.inference.forward.curves import height_and_slope
-from enose_daemon.types.data import Floats
+from enose_daemon.types.data import Floats, Ints
 from enose_daemon.types.forward import ForwardEngine
 
 # Log odds against each gas more in the air, before it is known which.
 _GAS_COSTS = np.array([0.0, 1.2, 1.2, 2.2])
+# The solver names a gas from about four standard deviations; the rest makes a miss rare.
+CLEAR_SIGMAS = 5.5
 
 
 class Library:
@@ -41,11 +43,13 @@ class Library:
         self.blur = np.append(engine.gain_spread, 0) / self.slopes + 0.05
         self.widths = np.sqrt(8) * self.blur - self.lowest
 
+        # Constants of every solve.
         self.precisions = 2 * np.pi / self.widths**2
         self.one_hot = np.eye(self.count)
         self.eye = np.eye(self.unknowns)
         self.ridge = 1 + 1e-9 * self.eye
 
+        # Minus the log prior of one set of each size.
         sizes = np.arange(1, self.slots + 1)
         more = _GAS_COSTS[: self.slots] + np.log((self.count - sizes + 1) / sizes)
         self.size_costs = np.append(0, (more + engine.mixture_cost * (sizes > 1)).cumsum())
@@ -54,6 +58,12 @@ class Library:
         """How fast the log of a gas's response grows with its level."""
         slope = height_and_slope(self.engine.curve, np.array(level), self.mean_bends[gas])[1]
         return float(slope)
+
+    def unseen_by(self, live: Floats) -> Ints:
+        """The gases that only the other channels could have shown."""
+        signals = self.fingerprints**2 * np.exp(2 * self.slopes * self.lowest)[:, None]
+        left = signals @ live
+        return np.flatnonzero((left < CLEAR_SIGMAS**2) & (left < 0.05 * signals.sum(axis=1)))
 
 
 def _padded(rows: Floats) -> Floats:

@@ -13,14 +13,14 @@ from enose_daemon.inference.forward.curves import height_and_slope
 from enose_daemon.inference.forward.library import Library
 from enose_daemon.types.data import Floats, Ints
 
-BEAM = 12
-SHORTLIST = 16
+_BEAM = 12
+_SHORTLIST = 16
 # Clean air and the best two single gases are always fitted.
 _ALWAYS = 3
 # For each gas that a later one has pushed far below its range.
 _SHORTFALL_COST = 4.0
 _NEVER = 1e30
-_EARLIER = _NEVER * np.tri(BEAM)
+_EARLIER = _NEVER * np.tri(_BEAM)
 
 
 class _Beam(NamedTuple):
@@ -50,12 +50,10 @@ def shortlist(library: Library, batch: Batch) -> tuple[Ints, Floats]:
     costs[:, 1:_ALWAYS] = -_NEVER / 2
     costs[:, 0] = -_NEVER
     rows = np.arange(patterns)[:, None]
-    chosen = rows, costs.argsort(axis=1, kind="stable")[:, :SHORTLIST]
+    chosen = rows, costs.argsort(axis=1, kind="stable")[:, :_SHORTLIST]
     levels = anchors[:, None] + np.log(np.maximum(multiples[chosen], 2 * least)) / slopes
-    present = np.where(
-        members[chosen] * (costs[chosen] < _NEVER / 2)[..., None], np.arange(count), count
-    )
-    gases = np.sort(present, axis=2)[..., : library.slots]
+    present = members[chosen] * (costs[chosen] < _NEVER / 2)[..., None]
+    gases = np.sort(np.where(present, np.arange(count), count))[..., : library.slots]
     levels = levels[rows[..., None], np.arange(gases.shape[1])[:, None], gases % count]
     return gases, np.minimum(np.maximum(levels, -12), 6) * (gases < count)
 
@@ -69,19 +67,19 @@ def _grown(library: Library, beam: _Beam, size: int, least: Floats) -> _Beam:
     held = np.maximum(products / pivots, least)
     # Of the log evidence: the fit, and the share of the gas's range that the fit leaves open.
     sharpness = pivots * held * held
-    costs = costs[..., None] + (sharpness + np.log1p(sharpness / library.precisions[:-1])) / 2
+    grown = costs[..., None] + (sharpness + np.log1p(sharpness / library.precisions[:-1])) / 2
     # A set that an earlier member of the beam can also reach is left to that member.
     siblings = (members @ members.mT >= size - 1) * _EARLIER[:sets, :sets]
-    costs = (costs - products * held + siblings @ members).reshape(patterns, -1)
-    chosen = costs.argsort(axis=1, kind="stable")[:, :BEAM]
-    chosen += np.arange(0, costs.size, sets * count)[:, None]
+    grown = (grown - products * held + siblings @ members).reshape(patterns, -1)
+    chosen: Ints = grown.argsort(axis=1, kind="stable")[:, :_BEAM]
+    chosen += np.arange(0, grown.size, sets * count)[:, None]
     parents, gases = np.divmod(chosen, count)
     added = library.one_hot.take(gases, axis=0)
     row = gram.reshape(-1, count + 1).take(chosen, axis=0) / pivots.take(chosen)[..., None]
     gram = gram.reshape(-1, count, count + 1).take(parents, axis=0)
     gram -= (np.matvec(gram[..., :-1], added) - added)[..., None] * row[..., None, :]
     members = members.reshape(-1, count).take(parents, axis=0) + added
-    return _Beam(members, gram, costs.take(chosen))
+    return _Beam(members, gram, grown.take(chosen))
 
 
 def _gram(library: Library, batch: Batch) -> tuple[Floats, Floats]:

@@ -7,8 +7,8 @@ import numpy as np
 
 from enose_daemon.inference.forward.batch import Batch, gather
 from enose_daemon.inference.forward.beneath import known_gases, nearest_gas
-from enose_daemon.inference.forward.evidence import Fit, best_fit
-from enose_daemon.inference.forward.findings import finding
+from enose_daemon.inference.forward.evidence import FAR_ABOVE, Fit, best_fit
+from enose_daemon.inference.forward.findings import Amount, finding
 from enose_daemon.inference.forward.library import Library
 from enose_daemon.inference.forward.novelty import Strangers
 from enose_daemon.inference.forward.refinement import refine
@@ -23,7 +23,9 @@ from enose_daemon.types.result import CLEAN_AIR, Finding, Result, invalid
 _BATCH = 8
 # A gross leak must not pass for a modest mixture, so even these log odds of one are too high.
 _LEAK_ODDS = -3.0
-_MAYBE_LEAK = "a gas far above its calibrated range would look the same"
+# Above the range the curves are a guess, so lookalikes must be told apart by far more.
+_LEAK_ODDS_OVER_RANGE = -10.0
+_MAYBE_LEAK = "another gas, far above its range, could look the same"
 _OFF_SCALE = "the sensors are off their scale"
 
 
@@ -50,11 +52,10 @@ class ForwardSolver:
         return np.hstack([[x.novelty, x.fit.lead_over_single] for x in self._solved(patterns)])
 
     def _solved(self, patterns: Sequence[Pattern]) -> Iterator[_Solved]:
+        library = self._library
         for start in range(0, len(patterns), _BATCH):
-            batch = gather(self._library, patterns[start : start + _BATCH])
-            fit = best_fit(
-                self._library, refine(self._library, batch, *shortlist(self._library, batch))
-            )
+            batch = gather(library, patterns[start : start + _BATCH])
+            fit = best_fit(library, refine(library, batch, *shortlist(library, batch)))
             wild = batch.live * (fit.trust < 0.5)
             strange = self._strangers.cost(batch.responses, batch.noise, batch.live - wild)
             cost = fit.cost - (fit.channel_costs * wild).sum(axis=1)
@@ -67,22 +68,25 @@ class ForwardSolver:
             if pattern.off_scale:
                 return Result(status="unknown", reason=_OFF_SCALE)
             return invalid("most channels have no value")
-        columns = (
-            fit.gases[row].tolist(),
-            fit.levels[row].tolist(),
-            fit.level_variances[row].tolist(),
-        )
-        gases = [each for each in zip(*columns, strict=True) if each[0] < library.count]
-        if not self._are_faults(solved.wild[row], live.sum(), bool(gases)):
+        columns = (each[row].tolist() for each in (fit.gases, fit.levels, fit.level_variances))
+        gases = [Amount(*each) for each in zip(*columns, strict=True) if each[0] < library.count]
+        wild = solved.wild[row]
+        if not self._are_faults(wild, live.sum(), bool(gases)):
             return self._unknown(solved, row, live)
         if solved.novelty[row] > library.engine.novelty_limit:
-            return self._unknown(solved, row, live - solved.wild[row])
+            return self._unknown(solved, row, live - wild)
         findings = self._findings(gases)
-        if pattern.off_scale and not any(each.over_range for each in findings):
+        over_range = any(each.over_range for each in findings)
+        if pattern.off_scale and not over_range:
             return Result(status="unknown", analytes=findings, reason=_OFF_SCALE)
-        if fit.hidden_leak[row] > _LEAK_ODDS:
+        # Far above the range, a channel that disagrees may be the only one that is right.
+        disputed = any(each.level > FAR_ABOVE for each in gases) and wild.any()
+        if disputed or fit.hidden_leak[row] > (_LEAK_ODDS_OVER_RANGE if over_range else _LEAK_ODDS):
             return Result(status="unknown", analytes=findings, reason=_MAYBE_LEAK)
-        return Result(status="identified", analytes=findings) if findings else CLEAN_AIR
+        if findings:
+            return Result(status="identified", analytes=findings)
+        unseen = ", ".join(self._analytes[gas].name for gas in library.unseen_by(live - wild))
+        return invalid(f"no working channel answers {unseen}") if unseen else CLEAN_AIR
 
     def _are_faults(self, wild: Floats, live: float, in_gas: bool) -> bool:
         """Many wild channels, or two of a kind, are more likely a gas than so many faults."""
@@ -94,7 +98,7 @@ class ForwardSolver:
     def _unknown(self, solved: _Solved, row: int, live: Floats) -> Result:
         library, batch = self._library, solved.batch
         gases = known_gases(library, self._strangers, batch, solved.fit, row, live)
-        nearest = nearest_gas(library, batch, row, [gas for gas, _, _ in gases])
+        nearest = nearest_gas(library, batch, row, [each.gas for each in gases])
         return Result(
             status="unknown",
             analytes=self._findings(gases),
@@ -102,5 +106,5 @@ class ForwardSolver:
             nearest=self._analytes[nearest].name,
         )
 
-    def _findings(self, gases: list[tuple[int, float, float]]) -> tuple[Finding, ...]:
-        return tuple(finding(self._library, self._analytes[gas[0]], *gas) for gas in sorted(gases))
+    def _findings(self, gases: list[Amount]) -> tuple[Finding, ...]:
+        return tuple(finding(self._library, self._analytes[x.gas], x) for x in sorted(gases))

@@ -4,9 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from enose_daemon.calibration.forward.fit import fit_forward
 from enose_daemon.inference.forward.curves import mean_rise
+from enose_daemon.inference.solver import Solver
 from enose_daemon.types.pattern import Pattern
-from tests.inference.forward.bench import amounts_in, bench
+from tests.inference.forward.bench import amounts_in, bench, examples_of
 
 
 @pytest.mark.parametrize(("size", "least"), [(0, 1), (1, 0.99), (2, 0.95), (3, 0.9)])
@@ -85,6 +87,17 @@ def test_one_wild_channel_in_clean_air_is_a_fault_and_two_are_not():
 def test_with_most_channels_dead_there_is_no_reading():
     response = np.r_[np.zeros(11), np.full(13, np.nan)]
     assert bench().read([response])[0].status == "invalid"
+
+
+def test_air_is_not_called_clean_when_the_only_channel_for_a_gas_is_dead():
+    rng = np.random.default_rng(0)
+    amounts = np.tile(np.eye(3), (10, 1)) * rng.uniform(10, 100, (30, 1))
+    selective = np.array([[1, 0, 0, 0], [0, 1, 0, 0.5], [0, 0, 1, 0.5]])
+    examples = examples_of(rng.normal(amounts @ selective, 0.5), amounts)
+    solver = Solver(examples.analytes, fit_forward(examples))
+    blind, covered = solver.solve([Pattern(response=np.where(x, np.nan, 0)) for x in np.eye(4)[:2]])
+    assert (blind.status, blind.reason) == ("invalid", "no working channel answers gas0")
+    assert covered.status == "none"
 
 
 def test_a_gas_above_its_range_says_so():
