@@ -1,6 +1,7 @@
 """`enose simulate`."""
 
 import io
+import shlex
 import signal
 import sys
 import threading
@@ -55,7 +56,8 @@ def simulate(
     device
         The instrument.
     into
-        Write a config that reaches it, a bench recording and its exposure log to this folder.
+        Write a config that reaches it to this folder and, unless there is a plan to record, a bench
+        recording with its exposure log.
     tour
         Release each gas and then a mixture, in turn, for ever.
     plan
@@ -83,7 +85,7 @@ def simulate(
             emulator = stack.enter_context(serving)
         except OSError as error:
             raise InputError(f"cannot serve {device}: {error}. Choose another --port") from error
-        advice = _write_files(emulator, into) if into else f"For a config:\n\n{emulator.toml}"
+        advice = _write_files(emulator, into, plan) if into else f"For a config:\n\n{emulator.toml}"
         print(emulator.address, flush=True)
         technician = Technician(emulator, tour)
         print(advice, technician.help, sep="\n", file=sys.stderr)
@@ -107,20 +109,22 @@ def _planned(plan: Path, array: FilmArray) -> list[Release]:
     return releases
 
 
-def _write_files(emulator: Emulator, folder: Path) -> str:
-    config = folder / "enose.toml"
+def _write_files(emulator: Emulator, folder: Path, plan: Path | None) -> str:
+    config, bench = folder / "enose.toml", [folder / "bench.csv", folder / "exposures.csv"]
     with explaining(folder, "write"):
         folder.mkdir(parents=True, exist_ok=True)
-        for path in (config, folder / "bench.csv", folder / "exposures.csv"):
+        for path in [config] if plan else [config, *bench]:
             if path.exists():
                 raise InputError(f"{path} exists. Remove it, or give --into another folder")
-        recording, log = emulator.write_bench(folder)
+        if plan:
+            steps = [["record", config, "--plan", plan, "-o", folder / "run.csv"]]
+        else:
+            recording, log = emulator.write_bench(folder)
+            model = folder / "model.enose"
+            steps = [["calibrate", recording, "--exposures", log, "-o", model], ["run", config]]
         config.write_text(_CONFIG.format(device=emulator.toml))
-    return (
-        "Next, in another terminal:\n"
-        f"  enose calibrate {recording} --exposures {log} -o {folder / 'model.enose'}\n"
-        f"  enose run {config}"
-    )
+    commands = (f"  enose {shlex.join(map(str, step))}" for step in steps)
+    return "\n".join(["Next, in another terminal:", *commands])
 
 
 def _attend(technician: Technician) -> None:

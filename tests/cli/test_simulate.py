@@ -53,6 +53,15 @@ def test_it_releases_gases_by_itself_once_a_client_listens(tmp_path, option):
         assert process.stdout.readline().endswith("ammonia 50 ppm\n")
 
 
+def test_with_a_plan_it_leaves_the_recording_to_the_user(tmp_path):
+    plan = tmp_path / "exposures.csv"
+    plan.write_text("start,end,analyte,concentration,unit\n60,120,ammonia,50,ppm\n")
+    with simulating("lines", "--into", tmp_path, "--plan", plan) as (process, _):
+        process.stderr.readline()
+        assert process.stderr.readline().startswith("  enose record")
+    assert {path.name for path in tmp_path.iterdir()} == {"enose.toml", plan.name}
+
+
 def test_it_overwrites_nothing(tmp_path):
     (mine := tmp_path / "bench.csv").write_text("mine")
     done = enose("simulate", "lines", "--into", tmp_path)
