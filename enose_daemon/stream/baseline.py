@@ -25,6 +25,7 @@ class Baseline(State):
     level: Floats
     past: Floats
     past_clocks: Floats
+    next_note: float = -np.inf
 
     @classmethod
     def at(cls, level: Floats) -> "Baseline":
@@ -43,11 +44,17 @@ class Baseline(State):
         self.level = moved
 
     def due(self, clock: float) -> bool:
-        return not len(self.past) or clock - self.past_clocks[-1] >= NOTE_SECONDS
+        return clock >= self.next_note
 
     def note(self, clock: float) -> None:
         self.past = np.concatenate([self.past[1 - NOTES :], self.level[None]])
         self.past_clocks = np.append(self.past_clocks[1 - NOTES :], clock)
+        self.next_note = clock + NOTE_SECONDS
+
+    def skip(self, since: float, until: float) -> None:
+        """Keep no note of a span in which gas, or its tail, may have moved the level."""
+        kept = self.past_clocks <= since
+        self.past, self.past_clocks, self.next_note = self.past[kept], self.past_clocks[kept], until
 
     def give_back_leak(
         self, clock: float, drift: Yardstick, settings: StreamSettings

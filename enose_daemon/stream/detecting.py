@@ -7,7 +7,7 @@ from enose_daemon.stream.baseline import (
     leak_test,
 )
 from enose_daemon.stream.climate import allowing_for_climate, climate_error
-from enose_daemon.stream.event import Event
+from enose_daemon.stream.event import LINGER_TIME_CONSTANTS, Event
 from enose_daemon.stream.ring import HOP, WINDOW, mean_of
 from enose_daemon.stream.settling import SETTLING_BINS, has_settled
 from enose_daemon.stream.upkeep import Upkeep
@@ -162,24 +162,26 @@ class DetectingWatch(Upkeep):
             self.ask(now, event.read(view, self.settings))
             return count
         self.end_event(now)
-        memory.clean_from, memory.clean_at = count - 2 * WINDOW, self._clock(count)
-        level = mean_of(memory.ring.values[memory.ring.upto(count, 2 * WINDOW)])
-        self._baseline.restart(level, memory.health.usable)
+        clock, tail = (
+            self._clock(count),
+            LINGER_TIME_CONSTANTS * self.settings.time_constants.mean(),
+        )
+        self._baseline.skip(memory.clean_at, clock + tail)
+        self._absorb(mean_of(memory.ring.values[memory.ring.upto(count, 2 * WINDOW)]))
+        memory.clean_from, memory.clean_at = count - 2 * WINDOW, clock
         self.say(view.times[-1:], CLEAN_AIR)
         return count
 
     def _view(self, count: int) -> View:
         memory, settings = self.memory, self.settings
-        responses, off_scale = self.screen(self.responses(count, HOP), count)
+        responses, past = self.screen(self.responses(count, HOP), count)
         share = min(
             (self._clock(count) - memory.clean_at) / settings.drift_seconds, LARGEST_DRIFT_SHARE
         )
         variance = settings.wander.diagonal() + share * settings.drift.diagonal()
         error = np.sqrt(variance + climate_error(self._correction(count), self.yardstick) ** 2)
         times = memory.ring.times[memory.ring.upto(count, HOP)]
-        return View(
-            times, responses, memory.health.noise, error, self.yardstick, bool(off_scale.any())
-        )
+        return View(times, responses, memory.health.noise, error, self.yardstick, past.off_scale)
 
     def _mask_wild(self, change: Floats, count: int) -> bool:
         wild = self.yardstick.strays(change, WILD_SIGMAS)

@@ -23,18 +23,26 @@ MOVING_WEIGHT = 0.7
 HALF_GONE, OVER_IF_DRIFT = 0.5, 0.3
 
 
+class Sighting(State):
+    """A pattern, and the response that was measured for it."""
+
+    pattern: Pattern
+    measured: Floats
+    time: float
+    merit: float
+
+
 class Event(State):
     number: int
     start: float
     detected_at: float
     onset: float | None  # while the response is the rise after one step
     bins: int = 0
-    best: Pattern | None = None
-    shape: Floats | None = None  # the measured response at its strongest
-    before: Floats | None = None  # the measured response before the air last changed
-    before_at: float = 0.0
+    falling_since: int | None = None  # in bins
+    last: Pattern | None = None
+    trusted: Sighting | None = None  # the last one before the air changed
+    best: Sighting | None = None
     followed: Floats | float = 0.0  # how far the baseline has moved since the event began
-    merit: float = 0.0
     sizes: tuple[float, ...] = ()  # the response's length over the last hours, to see it grow
 
     def started(self) -> EventStart:
@@ -42,7 +50,7 @@ class Event(State):
 
     def ended(self, time: float) -> EventEnd:
         assert self.best is not None
-        return EventEnd(self.number, self.start, self.detected_at, time, self.best)
+        return EventEnd(self.number, self.start, self.detected_at, time, self.best.pattern)
 
     def bins_to_next_reading(self) -> int:
         return min(max(self.bins // WINDOW, 1), WINDOW)
@@ -54,38 +62,31 @@ class Event(State):
 
     def read(self, view: View, settings: StreamSettings) -> Pattern:
         """The air now."""
-        newest = view.mean(min(WINDOW, self.bins + 1))
-        time_constants = settings.time_constants[view.yardstick.likeliest_gas(newest)]
-        if self.onset is not None:
-            self._follow_rise(view, newest, time_constants)
-        now, weight = float(view.times[-1]), 1.0
-        before = 0 * newest if self.before is None else self.before
-        fading = np.exp(-abs(now - self.before_at) / (LINGER_TIME_CONSTANTS * time_constants))
-        lingering = settings.lingering * fading * np.abs(bounded(before))
-        if self.onset is not None:
-            pattern, measured = view.rising(self.onset, settings.measured)
-        elif (
-            view.moving(WINDOW) or view.moving(HOP // 2) or view.size(newest) < view.size(lingering)
-        ):
-            pattern, measured = view.heading(time_constants, before, lingering)
-            weight = MOVING_WEIGHT
+        if self.last is None or view.off_scale or not view.falling():
+            self.falling_since = None
         else:
-            pattern, measured = view.steady()
-        if weight == 1:
-            self.before, self.before_at = measured, now
+            self.onset = None
+            self.falling_since = self.bins if self.falling_since is None else self.falling_since
+            # Until two windows lie wholly in the fall, nothing says where it will end.
+            if self.bins - self.falling_since < 2 * WINDOW:
+                return self.last
+        self.last, measured, sure = self._look(view, settings)
         if view.off_scale:
             measured = np.where(np.isnan(measured), reach_of(settings), measured)
-        merit = weight * view.size(measured)
-        if self.best is None or (view.off_scale, merit) > (self.best.off_scale, self.merit):
-            self.best, self.shape, self.merit = pattern, measured, merit
-        return pattern
+        merit = view.size(measured) * (1 if sure else MOVING_WEIGHT)
+        seen = Sighting(pattern=self.last, measured=measured, time=view.times[-1], merit=merit)
+        if sure:
+            self.trusted = seen
+        if self.best is None or _rank(seen) > _rank(self.best):
+            self.best = seen
+        return self.last
 
     def is_over(self, view: View, drift: Yardstick, drift_share: float) -> bool:
         """Whether what is left is the baseline's error, and no gas."""
-        if self.shape is None or view.off_scale or self.bins < 2 * WINDOW:
+        if self.best is None or view.off_scale or self.bins < 2 * WINDOW:
             return False
         left = view.mean(2 * WINDOW)
-        peak, white = drift.whiten(np.array([self.shape, left]))
+        peak, white = drift.whiten(np.array([self.best.measured, left]))
         length = np.linalg.norm(peak).clip(1e-300)
         if white @ peak > HALF_GONE * length**2:
             return False
@@ -102,15 +103,33 @@ class Event(State):
         explained = min(4 * np.sqrt(drift_share), OVER_IF_DRIFT * length)
         return bool(np.max(measures, axis=0).min() < explained) and not view.moving(HOP // 2)
 
-    def _follow_rise(self, view: View, newest: Floats, time_constants: Floats) -> None:
-        assert self.onset is not None
-        direction = view.yardstick.whiten(newest)
-        direction /= np.linalg.norm(direction).clip(1e-300)
-        strength = view.yardstick.whiten(view.responses[-HOP:]) @ direction
-        if self.bins <= ONSET_FIT_BINS:
+    def _look(self, view: View, settings: StreamSettings) -> tuple[Pattern, Floats, bool]:
+        """The pattern, the measured response, and whether the air's course is known."""
+        now, newest = float(view.times[-1]), view.mean(min(WINDOW, self.bins + 1))
+        time_constants = settings.time_constants[view.yardstick.likeliest_gas(newest)]
+        if self.onset is not None and self.bins <= ONSET_FIT_BINS:
             energy = bounded(newest / view.yardstick.sigma) ** 2 + 1e-300
             typical = float(np.average(time_constants, weights=energy))
-            self.onset = onset_of(view.times[-HOP:], strength, typical, self.detected_at)
-        falling = self.bins >= WINDOW and (strength[-4:].mean() - strength[-8:-4].mean() < -5)
-        if falling or view.times[-1] - self.onset > RISE_TIME_CONSTANTS * np.median(time_constants):
-            self.onset = None
+            self.onset = onset_of(view.times, view.strength(newest), typical, self.detected_at)
+        if (
+            self.onset is not None
+            and now - self.onset < RISE_TIME_CONSTANTS * time_constants.mean()
+        ):
+            return *view.rising(self.onset, settings.measured), True
+        self.onset, was, lingering = None, self.trusted, np.zeros_like(newest)
+        if was is not None:
+            fading = np.exp(-abs(now - was.time) / (LINGER_TIME_CONSTANTS * time_constants))
+            lingering = settings.lingering * fading * np.abs(bounded(was.measured))
+        moving = view.moving(WINDOW) or view.moving(HOP // 2)
+        if not moving and view.size(newest) >= view.size(lingering):
+            return *view.steady(), True
+        pattern, measured = view.heading(time_constants, lingering)
+        if was is not None and not view.off_scale:
+            share = view.share_left(was.measured, measured, pattern, lingering)
+            if share is not None:
+                pattern = was.pattern.model_copy(update={"share": share})
+        return pattern, measured, False
+
+
+def _rank(sighting: Sighting) -> tuple[bool, float]:
+    return sighting.pattern.off_scale, sighting.merit

@@ -1,5 +1,7 @@
 """Which channels can be trusted, and how noisy each is."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from enose_daemon.stream.outputs import ChannelChange
@@ -12,6 +14,7 @@ from enose_daemon.types.stream import StreamSettings
 OPEN_FACTOR = 100.0
 # A converter with less noise than one step repeats itself more often than this allows.
 LIVELY_SHARE = 0.85
+IN_GAS = 0.05  # of the largest calibrated response, in the typical channel
 RAIL_SIGMAS = 20.0
 NOISE_MEMORY = 0.7
 WILD_FACTOR = 20.0
@@ -21,6 +24,13 @@ MEDIAN_STEP = 0.954
 
 
 Changes = list[ChannelChange]
+
+
+class Past(NamedTuple):
+    open: Bools
+    stuck: Bools
+    clipped: Bools  # by gas, so no fault
+    off_scale: bool  # so many are clipped, or the gas is so strong, that no amount can be trusted
 
 
 class Health(State):
@@ -63,17 +73,19 @@ class Health(State):
         self.noise = np.where(self.usable & np.isfinite(blended), blended, self.noise)
         self.lively = self.lively | (self.usable & (moved.mean(axis=0) > LIVELY_SHARE))
 
-    def past_scale(
-        self, responses: Floats, moved: Bools, yardstick: Yardstick, reach: Floats
-    ) -> tuple[Bools, bool]:
-        """The channels that are past any reading or at a rail, and whether gas took them there."""
-        size = np.abs(responses[-1])
-        railed = self.lively & ~moved.any(axis=0) & (size > RAIL_SIGMAS * self.noise)
-        past = self.usable & (railed | (size > OPEN_FACTOR * reach))
+    def past_scale(self, newest: Floats, moved: Bools, yardstick: Yardstick, reach: Floats) -> Past:
+        """Sort out the channels that are at a rail, or beyond any reading."""
+        size = np.abs(newest)
+        far = self.usable & (size > OPEN_FACTOR * reach)
+        railed = self.usable & self.lively & ~moved.any(axis=0) & (size > RAIL_SIGMAS * self.noise)
+        past = far | railed
         if not past.any():
-            return past, False
-        flooded = (size > reach)[self.usable].mean() > 0.5
-        return past, bool(flooded) or not yardstick.too_few_for_gas(past)
+            return Past(past, past, past, off_scale=False)
+        typical = np.nanmedian((size / reach)[self.usable])
+        off_scale = bool(typical > 1) or not yardstick.could_spare(past)
+        # While the others show gas, only a value that no converter's rail gives is a fault.
+        clipped = past & (off_scale | ((typical > IN_GAS) & ~(far & np.isfinite(size))))
+        return Past(far & ~clipped, railed & ~clipped, clipped, off_scale)
 
     def review(self, responses: Floats, moved: Bools, spared: Bools, time: float) -> Changes:
         """Mask the channels that gave no value, or no new one, all through a hop."""

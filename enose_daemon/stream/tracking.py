@@ -41,16 +41,14 @@ class TrackingWatch(Watch[TrackingMemory]):
         memory, count = self.memory, done + 1
         assert self.settings.tracking is not None
         times = memory.ring.times[memory.ring.upto(count, KEPT)]
-        responses, off_scale = self.screen(self.responses(count, KEPT), count)
+        responses, past = self.screen(self.responses(count, KEPT), count)
         means = window_means(times, responses, self.settings.tracking.edges, times[-1:])[0]
         if memory.waiting is not None and not self._settled(times, means):
             self.say(times[-1:], invalid(memory.waiting))
-        elif not off_scale.any() and self.yardstick.blind(~np.isnan(means[-1])):
+        elif not past.off_scale and self.yardstick.blind(~np.isnan(means[-1])):
             self.say(times[-1:], BLIND)
         else:
-            pattern = Pattern(
-                response=means[-1], history=means[:-1], off_scale=bool(off_scale.any())
-            )
+            pattern = Pattern(response=means[-1], history=means[:-1], off_scale=past.off_scale)
             self._follow_event(float(times[-1]), means, pattern)
             self.ask(float(times[-1]), pattern)
         return count

@@ -99,14 +99,14 @@ class Upkeep(Watch[DetectingMemory]):
     def _follow_drift_in_gas(self, count: int, event: Event) -> None:
         if count < KEPT:
             return
-        responses, off_scale = self.screen(self.responses(count, KEPT), count)
+        responses, past = self.screen(self.responses(count, KEPT), count)
         now = mean_of(responses[HOP:])
         change = now - mean_of(responses[:HOP])
         size = float(np.linalg.norm(self.drift.whiten(now)))
         growth = event.growth(size, max(round(self.settings.drift_seconds / NOTE_SECONDS), 1))
         if self._baseline.due(self._clock(count)):
             event.sizes = (*event.sizes[-NOTES:], size)
-        if not off_scale.any() and not self.yardstick.either_way(change):
+        if not past.off_scale and not self.yardstick.either_way(change):
             drifted = drift_part(change, now, growth, self.drift)
             self._baseline.shift(drifted, self.settings)
             event.followed = event.followed + drifted

@@ -6,7 +6,7 @@ import numpy as np
 
 from enose_daemon.stream.kinetics import remaining_change
 from enose_daemon.stream.ring import HOP, WINDOW, mean_of
-from enose_daemon.stream.yardstick import Yardstick, bounded
+from enose_daemon.stream.yardstick import SIGNIFICANT, Yardstick, bounded
 from enose_daemon.types.data import Floats
 from enose_daemon.types.pattern import Pattern
 
@@ -15,8 +15,6 @@ LEAD_ERROR = 0.35
 RISE_ERROR = 0.03
 # Mean square, in standard deviations, up to which a falling response has kept its shape.
 SAME_SHAPE = 2.5
-# A change is fresh while the oldest window shows less than this share of it.
-FRESH = 0.05
 # A prediction below this share of what is measured cannot be told from none.
 GONE = 0.25
 
@@ -43,6 +41,18 @@ class View:
     def size(self, response: Floats) -> float:
         return float(np.linalg.norm(bounded(response / self.yardstick.sigma)))
 
+    def strength(self, direction: Floats) -> Floats:
+        """Each bin's length along a response, in standard deviations of a window's mean."""
+        white = self.yardstick.whiten(direction)
+        return self.yardstick.whiten(self.responses) @ white / np.linalg.norm(white).clip(1e-300)
+
+    def falling(self) -> bool:
+        """Steeply over two bins, or gently over two windows."""
+        strength = self.strength(self.mean(WINDOW))
+        steep = strength[-2] - strength[-1] > 2 * SIGNIFICANT + 0.01 * strength[-1]
+        drop = strength[-2 * WINDOW : -WINDOW].mean() - strength[-WINDOW:].mean()
+        return bool(steep or drop > SIGNIFICANT + 0.01 * strength[-1])
+
     def moving(self, length: int) -> bool:
         return self.yardstick.either_way(self.change(length))
 
@@ -65,33 +75,34 @@ class View:
         update = {"elapsed": elapsed, "window": min(pattern.window, elapsed)}
         return pattern.model_copy(update=update), measured
 
-    def heading(
-        self, time_constants: Floats, before: Floats, lingering: Floats
-    ) -> tuple[Pattern, Floats]:
-        """Where the response will settle. On the way from `before`, its shape misleads.
+    def heading(self, time_constants: Floats, lingering: Floats) -> tuple[Pattern, Floats]:
+        """Where the response will settle, as its shape misleads on the way.
 
-        `lingering` is how much of `before` the sensors may still hold with no gas in the air.
+        `lingering` is how much of an earlier gas the sensors may still hold.
         """
         measured, earlier, earliest = (self.mean(WINDOW, n * WINDOW) for n in range(3))
         gain = remaining_change(self._seconds(WINDOW), time_constants)
         lead = gain * bounded(measured - earlier)
         goal = measured + lead
         noise = self.noise * np.sqrt(2 * gain * (1 + gain) / WINDOW)
-        error = np.hypot(LEAD_ERROR * lead, noise)
+        # Just after the air has changed, two predictions in a row disagree.
+        doubt = np.hypot(goal - earlier - gain * (earlier - earliest), lingering)
+        doubt = np.fmin(doubt, LEAD_ERROR * np.abs(goal))
+        error = np.sqrt((LEAD_ERROR * lead) ** 2 + noise**2 + doubt**2)
+        return self._pattern(goal, WINDOW, error), measured
+
+    def share_left(
+        self, before: Floats, measured: Floats, goal: Pattern, lingering: Floats
+    ) -> float | None:
+        """If the gases that gave `before` are only thinning out, the share that will be left."""
+        assert goal.noise is not None
         before = np.where(np.isnan(measured), np.nan, before)
-        was, first, now, then = self.yardstick.whiten(np.array([before, earliest, measured, goal]))
+        was, now, then = self.yardstick.whiten(np.array([before, measured, goal.response]))
         present, left = now @ was / (was @ was), then @ was / (was @ was)
-        # For two windows after the air has changed, the prediction is not to be trusted.
-        fresh = abs((first - was) @ (now - was)) < FRESH * ((now - was) @ (now - was))
-        if fresh and left < present and 0 < present < 1:
-            return self._pattern(before, WINDOW), measured
-        slack = np.sqrt(error**2 + lingering**2 + self.yardstick.sigma**2)
-        misfit = bounded((goal - max(left, 0) * before) / slack)
-        if not fresh and left < 1 and (misfit**2).mean() < SAME_SHAPE:
-            update = {"share": float(left) if left > GONE * max(present, 0) else 0.0}
-            return self._pattern(before, WINDOW).model_copy(update=update), measured
-        doubt = np.fmin(np.abs(goal - before) if fresh else lingering, LEAD_ERROR * np.abs(goal))
-        return self._pattern(goal, WINDOW, np.hypot(error, doubt)), measured
+        misfit = bounded((goal.response - max(left, 0) * before) / np.hypot(goal.noise, lingering))
+        if not (left < 1 and (misfit**2).mean() < SAME_SHAPE):
+            return None
+        return float(left) if left > GONE * max(present, 0) else 0.0
 
     def _seconds(self, length: int) -> float:
         return float((self.times[-1] - self.times[0]) / (len(self.times) - 1) * length)

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from enose_daemon.stream.baseline import Baseline
-from enose_daemon.stream.health import OPEN_FACTOR, Health, reach_of
+from enose_daemon.stream.health import OPEN_FACTOR, Health, Past, reach_of
 from enose_daemon.stream.outputs import Output, Reading
 from enose_daemon.stream.ring import HOP, WINDOW, Bins, Ring
 from enose_daemon.stream.state import State
@@ -112,18 +112,15 @@ class Watch(ABC, Generic[MemoryT]):
         values = self.memory.ring.values[self.memory.ring.upto(count, length)]
         return self.memory.baseline.response(values, self.settings)
 
-    def screen(self, responses: Floats, count: int) -> tuple[Floats, Bools]:
-        """Responses with NaN for all that is no measurement, and the channels that gas has
-        driven off their scale. Those that went there alone are masked."""
+    def screen(self, responses: Floats, count: int) -> tuple[Floats, Past]:
+        """Mask what has left the scale alone, and put NaN for all that is no measurement."""
         health, ring = self.memory.health, self.memory.ring
         moved = ring.moved[ring.upto(count, WINDOW)]
-        past, by_gas = health.past_scale(responses, moved, self.yardstick, self.reach)
-        if not by_gas and past.any():
-            far = np.abs(responses[-1]) > OPEN_FACTOR * self.reach
-            self.outputs += health.set(past & far, "open", ring.time_of(count))
-            self.outputs += health.set(past, "stuck", ring.time_of(count))
-        good = (np.abs(responses) <= OPEN_FACTOR * self.reach) & (health.usable & ~past)
-        return np.where(good, responses, np.nan), past & by_gas
+        past = health.past_scale(responses[-1], moved, self.yardstick, self.reach)
+        self.outputs += health.set(past.open, "open", ring.time_of(count))
+        self.outputs += health.set(past.stuck, "stuck", ring.time_of(count))
+        good = (np.abs(responses) <= OPEN_FACTOR * self.reach) & (health.usable & ~past.clipped)
+        return np.where(good, responses, np.nan), past
 
     def review_channels(self) -> Bools:
         """Mask what failed in the last hop, and return the masked channels that seem well again."""
@@ -132,7 +129,7 @@ class Watch(ABC, Generic[MemoryT]):
         if health.usable.all() and moved.any(axis=0).all():
             return ~health.usable
         responses = self.responses(ring.count, HOP)
-        _, spared = self.screen(responses, ring.count)
+        spared = self.screen(responses, ring.count)[1].clipped
         self.outputs += health.review(ring.values[-HOP:], moved, spared, ring.time_of(ring.count))
         hopeful = ~health.usable & (moved[-1] | ~health.lively) & np.isfinite(ring.values[-1])
         if not hopeful.any():

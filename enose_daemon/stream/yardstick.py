@@ -8,7 +8,7 @@ from enose_daemon.types.data import Bools, Floats
 SIGNIFICANT = 6.5
 # What stands for a value off the converter's scale: large, and its square is still finite.
 HUGE = 1e30
-# A channel that carries more of some gas than this may answer alone.
+# A channel that carries more of some gas than this may answer alone at first.
 SELECTIVE_SHARE = 0.5
 # The channels that remain must carry this much of every gas.
 LEAST_SIGHT = 0.1
@@ -50,14 +50,20 @@ class Yardstick:
     def likeliest_gas(self, response: Floats) -> int:
         return int((self.whiten(response) @ self.directions).argmax())
 
-    def too_few_for_gas(self, channels: Bools) -> bool:
+    def could_spare(self, channels: Bools) -> bool:
+        """Whether these are few, and the others would still show every gas."""
         few = channels.sum() <= max(1, len(channels) // 8)
-        return bool(few and self.shares[:, channels].sum(axis=1).max() <= SELECTIVE_SHARE)
+        return bool(few and not self.blind(self.usable & ~channels))
 
     def strays(self, response: Floats, sigmas: float) -> Bools | None:
         """The few channels that moved this far while the rest did not, as in no gas."""
-        far = self.usable & (np.abs(bounded(response)) > sigmas * self.sigma)
-        if not far.any() or not self.too_few_for_gas(far):
+        distances = np.abs(bounded(response)) / self.sigma
+        far = self.usable & (distances > sigmas)
+        if not far.any() or not self.could_spare(far):
+            return None
+        share = self.shares[:, far].sum(axis=1).max()
+        elsewhere = np.linalg.norm(distances[far]) * np.sqrt((1 - share) / share)
+        if share > SELECTIVE_SHARE and elsewhere < 2 * SIGNIFICANT:
             return None
         rest = Yardstick(self.covariance, self.usable & ~far, self.gases)
         return far if rest.surprise(response) < 0.75 else None

@@ -46,6 +46,13 @@ def test_a_second_gas_is_read_on_top_of_the_first_and_after_it():
     assert not seen.amounts("ammonia", 2200, 3600).any()
 
 
+@pytest.mark.parametrize("seconds", [12, 30, 60, 90])
+def test_a_short_puff_keeps_its_name(seconds):
+    seen = watch(block_of([Release(600, 600 + seconds, {"ammonia": 70, "toluene": 15})], 1500))
+    assert seen.statuses(500, 1500) == {"identified", "none"}
+    assert amounts_in(seen.events[0])["ammonia"] == pytest.approx(70, rel=0.4)
+
+
 def test_a_slow_recovery_keeps_the_gas_s_name_and_is_never_unknown():
     def lingering(releases, seconds, seed):
         block = block_of(releases, seconds, seed=seed)

@@ -5,7 +5,16 @@ import pytest
 
 from enose_sim import FilmArray, Release
 from enose_sim.scenarios import bench_plan
-from tests.stream.air import ARRAY, HOUR, amounts_in, block_of, changed, model_from, watch
+from tests.stream.air import (
+    ARRAY,
+    HOUR,
+    amounts_in,
+    block_of,
+    calibrated,
+    changed,
+    model_from,
+    watch,
+)
 
 FAULTS = {
     "dead": lambda values: np.nan,
@@ -32,6 +41,16 @@ def test_a_failing_channel_is_masked_and_taken_back(fault, since):
     assert {channel for channel, _ in seen.changes} == {4}
     if since == 1000:
         assert seen.changes == [(4, fault), (4, None)]
+
+
+@pytest.mark.parametrize("fault", ["open", "wild"])
+def test_the_channel_that_carries_most_of_a_gas_can_fail_too(fault):
+    array = FilmArray(16, 3, noise=5e-5, scatter=0.05)
+    array.sensitivity[0, 4] = 1.5 * np.linalg.norm(array.sensitivity[0])
+    block = changed(block_of(RELEASES, 6000, array), 2150, np.inf, [4], FAULTS[fault])
+    seen = watch(block, calibrated(array))
+    assert_both_read(seen)
+    assert [channel for channel, _ in seen.changes] == [4]
 
 
 def test_spikes_and_failed_reads_change_no_event():
