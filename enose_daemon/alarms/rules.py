@@ -8,7 +8,6 @@ from enose_daemon.alarms.alarm import Alarm
 from enose_daemon.alarms.board import Board
 from enose_daemon.alarms.duration import exact_duration
 from enose_daemon.alarms.evidence import amount_in, is_complete
-from enose_daemon.alarms.fading import Fading
 from enose_daemon.alarms.limits import Limit
 from enose_daemon.alarms.mean import WindowMean
 from enose_daemon.types.result import Result
@@ -82,12 +81,9 @@ class UnmeasuredRule(BaseModel):
     """Gas that no limit can judge: an unknown one, or one past its range with no ceiling."""
 
     delays: dict[str, Delay] = {}  # one for each alarm whose cause is present
-    fading: Fading = Fading()
 
     def judge(self, result: Result, held: float, ceilings: Collection[str], board: Board) -> None:
         seen = {alarm.id: alarm for alarm in _unmeasured(result, ceilings)}
-        if self.fading.excuses(result, held) and not board.is_present(UNKNOWN_GAS):
-            del seen[UNKNOWN_GAS]
         for alarm in seen.values():
             board.raise_(alarm)
             self.delays[alarm.id] = Delay()

@@ -129,25 +129,10 @@ def test_an_unknown_gas_needs_no_config():
     assert bench.hold(CLEAN_AIR, 20) == ["recovered"]
 
 
-def test_the_tail_of_a_known_gas_is_no_unknown_gas_unless_it_lasts():
+@pytest.mark.parametrize("before", [ammonia(60), ammonia(9), CLEAN_AIR])
+def test_an_unknown_gas_alarms_at_once(before):
     bench = Bench()
-    bench.hold(ammonia(60))
-    assert bench.hold(ammonia(9)) + bench.hold(UNKNOWN, 20) + bench.hold(ammonia(3)) == []
-    assert bench.hold(UNKNOWN, 10) == []
-    assert bench.hold(UNKNOWN) == ["active"]
-
-
-@pytest.mark.parametrize(
-    ("before", "result"),
-    [
-        (ammonia(60), UNKNOWN),
-        (CLEAN_AIR, UNKNOWN),
-        (ammonia(9), Result(status="unknown", reason="the sensors are off their scale")),
-    ],
-)
-def test_any_other_unknown_gas_alarms_at_once(before, result):
-    bench = Bench()
-    assert bench.hold(ammonia(60)) + bench.hold(before) + bench.hold(result) == ["active"]
+    assert bench.hold(ammonia(60)) + bench.hold(before) + bench.hold(UNKNOWN) == ["active"]
 
 
 def test_a_gas_beyond_its_range_alarms_once_with_or_without_a_ceiling():
