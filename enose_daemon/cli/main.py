@@ -1,7 +1,10 @@
 """The `enose` command. A command's module loads only when it is called."""
 
 import os
+import signal
 import sys
+from io import TextIOWrapper
+from typing import Any
 
 from cyclopts import App, Group
 
@@ -42,13 +45,15 @@ COMMANDS = {
 }
 
 
-def build_app() -> App:
+def build_app(called: str | None = None) -> App:
+    """The summaries let `--help` list the commands unloaded. The `called` one has its own help."""
     app = App(name="enose", help="Which gases are in the air, how much, and how sure.")
     for title, commands in COMMANDS.items():
         group = Group.create_ordered(title)
         for name, summary in commands.items():
             module = name.replace("-", "_")
-            app.command(f"enose_daemon.cli.{module}:{module}", name=name, help=summary, group=group)
+            text: dict[str, Any] = {} if name == called else {"help": summary}
+            app.command(f"enose_daemon.cli.{module}:{module}", name=name, group=group, **text)
     return app
 
 
@@ -60,7 +65,12 @@ def use_one_blas_thread() -> None:
 
 def main() -> None:
     use_one_blas_thread()
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        build_app()()
+        build_app(*sys.argv[1:2])()
     except InputError as error:
         sys.exit(f"enose: {error}")
+    except BrokenPipeError:  # as under `| head`; Python would flush, and fail, again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)

@@ -67,19 +67,11 @@ def watch(
     with Subscription(address, since, journal=journal, patience=patience) as messages:
         for message in messages:
             if message["topic"] not in hidden and (as_json or everything or news.holds(message)):
-                _print(json.dumps(message) if as_json else _line(message))
+                print(json.dumps(message) if as_json else _line(message), flush=True)
             if notifier:
                 notifier.take(message)
             if mark:
                 mark.move_to(message)
-
-
-def _print(line: str) -> None:
-    try:
-        print(line, flush=True)
-    except BrokenPipeError:  # as under `| head`; Python would flush, and fail, again at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(141)
 
 
 def _line(message: Message) -> str:
