@@ -17,6 +17,7 @@ from enose_daemon.types.forward import ForwardEngine
 _UNMEASURED_SPREAD = 0.7
 # Relative standard deviations to try, for how far the array has changed.
 _CHANGES = np.array([0.003, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.45, 0.7, 1.0])
+_LEAST_GAIN = 0.02
 
 
 def with_fingerprint(engine: ForwardEngine, fingerprint: Floats) -> ForwardEngine:
@@ -108,9 +109,10 @@ def _with_channel_gains(engine: ForwardEngine, rows: Exposures) -> ForwardEngine
         measured = (weights * expected * answers).sum(axis=0) / precision
         common = np.average(measured, weights=1 / (1 / precision + 0.3**2))
         offsets, noise = measured - common, 1 / precision
-        change = _likeliest_change(offsets, noise, np.full_like(noise, common**2)) * common**2
+        size = max(common**2, _LEAST_GAIN**2)
+        change = _likeliest_change(offsets, noise, np.full_like(noise, size)) * size
         gains = common + offsets * change / (change + noise)
-        gains = np.copysign(np.maximum(np.abs(gains), 0.02), gains)
+        gains = np.copysign(np.maximum(np.abs(gains), _LEAST_GAIN), gains)
     adapted = _scaled(engine, gains)
     doubt = engine.fingerprints**2 / (1 / change + precision)
     return adapted.model_copy(update={"errors": np.sqrt(adapted.errors**2 + doubt)})

@@ -40,7 +40,7 @@ class Library:
         self.lowest = np.append(np.log(engine.lows / engine.tops), 0)
         self.mean_bends = self.bends.mean(axis=1)
         self.slopes = height_and_slope(engine.curve, self.lowest / 2, self.mean_bends)[1]
-        self.blur = np.append(engine.gain_spread, 0) / self.slopes + 0.05
+        self.blur = np.minimum(np.append(engine.gain_spread, 0) / self.slopes + 0.05, 2)
         self.widths = np.sqrt(8) * self.blur - self.lowest
 
         # Constants of every solve.
