@@ -62,14 +62,14 @@ def _replay_days(days: int) -> dict[tuple[str, str], float]:
 def _peaks(daemon: Rig) -> dict[tuple[str, str], float]:
     memory = files = cpu = 0.0
     while daemon.process.poll() is None:
-        daemon.listen()  # an unread replay would wait in memory
         with suppress(psutil.Error):
             processes = [psutil.Process(daemon.process.pid), *daemon.workers()]
             memory = max(memory, sum(each.memory_info().rss for each in processes))
             files = max(files, sum(each.num_fds() for each in processes))
             cpu = max(cpu, sum(sum(each.cpu_times()[:2]) for each in processes))
-        while daemon.listen():
-            pass
+        look_at = time.monotonic() + 0.05
+        while time.monotonic() < look_at:
+            daemon.listen()  # an unread replay would wait in memory
     return {
         ("most memory, monitor and worker", "MiB"): memory / 2**20,
         ("most open files", ""): files,

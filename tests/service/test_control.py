@@ -1,4 +1,7 @@
+import re
+
 import msgpack
+import psutil
 import pytest
 import zmq
 
@@ -98,3 +101,12 @@ def test_a_bump_that_is_overdue_or_fails_is_a_fault_until_one_passes(tmp_path):
         assert daemon.expect("health", part="bump", ok=True)["concentration"] >= 30
         daemon.expect("alert.fault", id="bump", state="recovered")
         assert daemon.ask("status")["last_bump"]["ok"]
+
+
+def test_watching_a_live_device_loads_no_library_of_the_bench(quiet):
+    for process in psutil.Process(quiet.process.pid), *quiet.until(quiet.workers):
+        loaded = {part for mapped in process.memory_maps() for part in mapped.path.split("/")}
+        assert "numpy" in loaded
+        assert not [
+            part for part in loaded if re.match("_?(scipy$|sklearn|polars|matplotlib)", part)
+        ]
