@@ -63,7 +63,10 @@ def _on_coverage(examples: Examples, is_table: bool) -> Iterator[str]:
         yield f"Too few separate exposures of {listed(few)}. Measure {ENOUGH_EXPOSURES} or more."
     measured = [a for a in examples.analytes if a.low is not None and a.high is not None]
     if narrow := [a.name for a in measured if (a.high or 0) < _NARROW_RANGE * (a.low or 0)]:
-        yield f"Only one level of {listed(narrow)}. Measure three or more, across your range."
+        yield (
+            f"Only one level of {listed(narrow)}, so any other amount will be misread. "
+            "Measure three or more, across your range."
+        )
     if len(measured) > 1 and not np.any(present.sum(axis=1) > 1):
         yield "No mixture was measured, so none was tested. Add a few pairs of gases."
     if (is_table or examples.kind == "sniff") and present.any(axis=1).all():

@@ -39,7 +39,7 @@ class Choice(NamedTuple):
 
 
 def candidates_for(examples: Examples, engine: EngineKind | None = None) -> list[Candidate]:
-    """What is worth trying on these examples. With nothing to hold out, the first is taken."""
+    """What is worth trying on these examples. With nothing to hold out, the order decides."""
     if engine == "forward":
         return [FORWARD]
     sniffs = examples.kind == "sniff"
@@ -62,9 +62,8 @@ def choose_engine(
     splits = folds(examples)
     trials = race(list(candidates.values()), examples, splits, progress)
     finished = {name: done for name, done in trials.items() if done and len(done) == len(splits)}
-    name = _winner(examples, finished) if finished else next(iter(candidates))
-    progress(f"fitting {name}", 0.99)
-    fitted = candidates[name].fit(examples)
+    names = [_winner(examples, finished)] if finished else list(candidates)
+    name, fitted = _first_that_fits([candidates[name] for name in names], examples, progress)
     won = finished.get(name, [])
     if fitted.kind == "forward":
         limits = detection_limits(fitted, examples.analytes)
@@ -105,6 +104,19 @@ def extend_engine(model: Model, examples: Examples, progress: Progress | None = 
     limits = detection_limits(fitted, examples.analytes) if fitted.kind == "forward" else None
     analytes = examples.analytes if limits is None else _with_limits(examples.analytes, limits)
     return Choice(fitted, analytes, scores and scores.model_copy(update={"method": method}))
+
+
+def _first_that_fits(
+    candidates: Sequence[Candidate], examples: Examples, progress: Progress
+) -> tuple[str, Engine]:
+    refusals = []
+    for candidate in candidates:
+        progress(f"fitting {candidate.name}", 0.99)
+        try:
+            return candidate.name, candidate.fit(examples)
+        except InputError as error:
+            refusals.append(error)
+    raise refusals[0]
 
 
 def _require_examples(examples: Examples) -> None:

@@ -17,6 +17,7 @@ def folds(examples: Examples, count: int = 5, seed: int = 0) -> list[Fold]:
     """Up to `count` folds that keep each group together, forward in age if the ages allow it.
 
     A row is tested only where each of its analytes was trained on, so the list may be empty.
+    It is empty too if only clean air could be tested, which any method gets right.
     """
     return _forward(examples, count) or _testable(examples, dealt(examples, count, seed))
 
@@ -66,4 +67,4 @@ def _testable(examples: Examples, splits: list[Fold]) -> list[Fold]:
         fair = test[~present[test][:, ~trained].any(axis=1)]
         if trained.any() and len(fair):
             kept.append(Fold(train, fair))
-    return kept
+    return kept if any(present[fold.test].any() for fold in kept) else []

@@ -92,3 +92,9 @@ def test_dead_constant_and_gappy_channels_in_the_calibration():
 def test_an_analyte_with_no_example_is_named(kept, message):
     with pytest.raises(InputError, match=message):
         choose_engine(replace(BENCH, amounts=BENCH.amounts * (np.arange(4) < kept)))
+
+
+@pytest.mark.parametrize(("blanks", "kind"), [(3, "forward"), (2, "discriminant")])
+def test_held_out_clean_air_alone_neither_scores_nor_chooses(blanks, kind):
+    choice = choose_engine(measured(np.vstack([ladder(GASES, 1, 1), np.zeros((blanks, 4))])))
+    assert (choice.engine.kind, choice.scores) == (kind, None)
