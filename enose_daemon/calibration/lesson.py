@@ -8,9 +8,10 @@ from enose_daemon.calibration.recordings.learning import learn_from_recordings
 from enose_daemon.calibration.sniffs.learning import learn_from_sniffs
 from enose_daemon.calibration.tables import join_tables, places_of
 from enose_daemon.files.columns import Column
-from enose_daemon.files.exposures import read_exposure_log
+from enose_daemon.files.exposures import log_beside, read_exposure_log
 from enose_daemon.files.matching import match_exposures
 from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions
+from enose_daemon.files.own_logs import own_exposures
 from enose_daemon.files.paths import expand_folders
 from enose_daemon.files.patterns import read_pattern_table
 from enose_daemon.files.recording import Recording, open_recording
@@ -47,11 +48,17 @@ def load_examples(
     paths = paths or list(dict.fromkeys(row.recording for row in rows if row.recording))
     if not paths:
         raise InputError("give pattern tables, recordings and their log, or a folder of sniffs")
-    if not exposures and not rows:
+    logs = {log_beside(path) for path in paths} if not exposures and not rows else set()
+    has_own_logs = any(log.is_file() for log in logs)
+    if not exposures and not rows and not has_own_logs:
         tables = [read_pattern_table(path, options).require_truth() for path in paths]
         return Lesson(join_tables(tables, like), None, paths, tables[0].columns, tables[0].unit)
+    paths = [path for path in paths if path not in logs]
     recordings = _open_alike(paths, options, like, progress)
-    rows = match_exposures(recordings, rows, exposures or inputs[0])
+    if has_own_logs:
+        rows = own_exposures(recordings, options)
+    else:
+        rows = match_exposures(recordings, rows, exposures or inputs[0])
     examples, settings = _learn(recordings, rows, like, progress)
     first = recordings[0]
     return Lesson(examples, settings, paths, first.columns, first.unit, first.device)

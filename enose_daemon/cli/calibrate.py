@@ -37,7 +37,8 @@ def calibrate(
     output
         The model file to write.
     exposures
-        The log of what was in the air, which recordings need.
+        The log of what was in the air, which recordings need. By default NAME-exposures.csv beside
+        each, as `record` writes it.
     engine
         Use this engine, and not the one that does best on held-out examples.
     response

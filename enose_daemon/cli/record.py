@@ -12,6 +12,7 @@ from cyclopts import Parameter
 from cyclopts.validators import Number
 
 from enose_daemon.cli.output import Flag
+from enose_daemon.files.exposures import log_beside
 from enose_daemon.service.bench.guides import Plan, Prompts, describe
 from enose_daemon.service.bench.notebook import Notebook, SniffNotebook
 from enose_daemon.service.bench.run import BenchRun
@@ -61,7 +62,7 @@ def record(
         Seconds of purge after each exposure, with --sniffs.
     """
     connection = Connection(make_driver(load_config(config), config))
-    log = exposures or output.parent / f"{output.stem}-exposures.csv"
+    log = exposures or log_beside(output)
     notebook = (SniffNotebook if sniffs else Notebook)(output, log)
     guide = Plan(plan, purge if sniffs else 0.0) if plan else Prompts()
     with closing(BenchRun(connection, notebook, guide, valves, purge if sniffs else 0.0)) as run:

@@ -54,6 +54,11 @@ def read_exposure_log(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) 
     return [e for e in exposures if e.start is None or not _is_nothing(e)]
 
 
+def log_beside(recording: Path) -> Path:
+    """Where `enose record` puts a recording's log."""
+    return recording.parent / f"{recording.stem}-exposures.csv"
+
+
 def _warn_of_unread_amounts(table: Table, columns: list[Column]) -> None:
     unread = [c for c in columns if c.why in ("channel", "amount") and any(c.head)]
     if unread and not column_for(columns, "concentration"):

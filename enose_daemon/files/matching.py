@@ -62,7 +62,8 @@ def _match_by_time(
     if any(earlier[1] > later[0] for earlier, later in pairwise(spans)):
         raise InputError(
             f"{source}: the recordings' times overlap, so it needs a `recording` column "
-            "that says which file each row is about"
+            "that says which file each row is about. Or calibrate without it, and with a log "
+            "NAME-exposures.csv beside each"
         )
     exposures = _on_clock(exposures, spans[0][0], spans[-1][1], source)
     matched = [

@@ -97,3 +97,29 @@ def test_bad_input_leaves_the_model_as_it_was(tmp_path):
     with pytest.raises(InputError, match="--role sensor"):
         enose("calibrate", "t.csv", "-o", "m.enose", "--role", "s1=sensor")
     assert (tmp_path / "m.enose").read_bytes() == before
+
+
+def bench_run(folder, name, ppm, spelling="ammonia", unit="ppm"):
+    releases = [Release(200 + 500 * n, 400 + 500 * n, {"ammonia": x}) for n, x in enumerate(ppm)]
+    rows = [f"{r.start},{r.end},{spelling},{r.amounts['ammonia']},{unit}" for r in releases]
+    log = folder / f"{name}-exposures.csv"
+    log.write_text("\n".join(["start,end,analyte,concentration,unit", *rows]))
+    samples = ARRAY.recording(releases, releases[-1].end + 300, step=2)
+    return write_recording(folder / f"{name}.csv", samples)
+
+
+def test_each_recording_may_have_its_own_log_beside_it(tmp_path):
+    bench_run(tmp_path, "monday", [10, 30, 100])
+    bench_run(tmp_path, "tuesday", [20, 60], spelling="Ammonia")
+    done = api.calibrate(*sorted(tmp_path.glob("*.csv")), engine="forward")
+    assert [analyte.name for analyte in done.model.analytes] == ["ammonia"]
+    assert set(done.lesson.examples.amounts[:, 0]) == {0, 10, 20, 30, 60, 100}
+
+
+def test_own_logs_must_all_be_there_and_agree_on_units(tmp_path):
+    runs = bench_run(tmp_path, "a", [10]), bench_run(tmp_path, "b", [20], unit="mg/m3")
+    with pytest.raises(InputError, match=r"b-exposures\.csv: .* Use one unit"):
+        api.calibrate(*runs)
+    (tmp_path / "b-exposures.csv").unlink()
+    with pytest.raises(InputError, match=r"b\.csv: has no b-exposures\.csv"):
+        api.calibrate(*runs)

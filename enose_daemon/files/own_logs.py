@@ -1,0 +1,33 @@
+"""Recordings that each have a log beside them, as bench runs leave them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from enose_daemon.files.exposures import log_beside, read_exposure_log
+from enose_daemon.files.labels import label_key, one_spelling
+from enose_daemon.files.matching import match_exposures
+from enose_daemon.files.options import ReadOptions
+from enose_daemon.files.recording import Recording
+from enose_daemon.types.errors import InputError
+from enose_daemon.types.exposure import Exposure
+
+
+def own_exposures(recordings: Sequence[Recording], options: ReadOptions) -> list[Exposure]:
+    """The rows of all the logs, with each analyte in one spelling and one unit."""
+    rows: list[Exposure] = []
+    units: dict[str, str | None] = {}
+    for recording in recordings:
+        if not (log := log_beside(recording.path)).is_file():
+            raise InputError(
+                f"{recording.path}: has no {log.name} beside it, as other recordings have. "
+                "Add it, or give one log for them all with --exposures"
+            )
+        for row in match_exposures([recording], read_exposure_log(log, options), log):
+            if row.unit != (unit := units.setdefault(label_key(row.analyte), row.unit)):
+                raise InputError(
+                    f"{log}: has {row.analyte} in {row.unit or 'no unit'}, and an earlier log "
+                    f"has it in {unit or 'no unit'}. Use one unit for each gas"
+                )
+            rows.append(row)
+    names = one_spelling([row.analyte for row in rows])
+    return [replace(row, analyte=name) for row, name in zip(rows, names, strict=True)]
