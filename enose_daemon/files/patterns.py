@@ -1,5 +1,6 @@
 """The pattern table: one response a row, with or without what caused it."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,10 @@ from enose_daemon.types.pattern import Pattern
 _ROLES: tuple[Role, ...] = (
     "channel", "amount", "label", "analyte", "concentration", "unit", "id", "group", "age",
 )  # fmt: skip
+_LEAST_SAMPLES = 50
+_SMOOTH = 0.1  # of a channel's range, the most that it usually moves from one sample to the next
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -108,6 +113,12 @@ def read_pattern_table(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS)
         is_dated = age.holds_timestamps
         ages = TimeColumn(table, age).seconds(rows) if is_dated else rows.numbers([age])[:, 0]
     analytes, amounts = read_truth(rows, columns)
+    if not analytes and any(c.why == "time" for c in columns) and _is_smooth(responses):
+        log.warning(
+            "%s: looks like a recording, but each row is taken here as one exposure's response. "
+            "`enose analyze` finds the responses in a recording",
+            table.path,
+        )
     return PatternTable(
         table.path, columns, responses, analytes, amounts, rows.lines, ids, groups, ages
     )
@@ -139,6 +150,14 @@ def with_ranges(analytes: Sequence[Analyte], amounts: Floats) -> tuple[Analyte, 
             analyte = analyte.model_copy(update=ends)
         ranged.append(analyte)
     return tuple(ranged)
+
+
+def _is_smooth(values: Floats) -> bool:
+    values = np.nan_to_num(values, posinf=0, neginf=0)
+    if len(values) < _LEAST_SAMPLES:
+        return False
+    moves = np.quantile(np.abs(np.diff(values, axis=0)), 0.9, axis=0)
+    return bool(np.mean(moves < _SMOOTH * np.ptp(values, axis=0)) > 0.5)
 
 
 def _texts(rows: Rows, column: Column | None) -> list[str] | None:

@@ -55,3 +55,13 @@ def test_an_empty_amount_is_zero_only_where_no_zero_is_written(saved):
 def test_a_bad_table_is_refused_with_the_place(saved, text, message):
     with pytest.raises(InputError, match=message):
         read_pattern_table(saved(text)).examples()
+
+
+def test_a_recording_read_as_a_table_gets_a_warning(saved, caplog):
+    def read(values):
+        rows = "".join(f"{time},{value}\n" for time, value in enumerate(values))
+        read_pattern_table(saved(f"time,s1\n{rows}"))
+        return caplog.text
+
+    assert not read(np.random.default_rng(0).random(200))
+    assert "looks like a recording" in read(500 + 100 * np.sin(np.arange(200) / 30))
