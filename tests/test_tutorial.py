@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from tests.cli.running import running
 
@@ -91,12 +92,20 @@ class Reader:
         return terminal.screen
 
 
+def use_private_endpoints(config, folder):
+    """The one departure from the page: the default ports may be taken."""
+    with config.open("a") as file:
+        file.write(f'[bus]\npublish = "ipc://{folder}/publish"\n')
+        file.write(f'control = "ipc://{folder}/control"\n')
+
+
 def test_the_tutorial_leads_to_an_acknowledged_alarm(tmp_path):
     with ExitStack() as stack:
         reader = Reader([stack.enter_context(open_terminal(tmp_path)) for _ in range(3)])
         reader.run("plan.csv")
         reader.enter("enose simulate").wait_for(reader.shown())
         assert reader.shown() in (tmp_path / "enose.toml").read_text()
+        use_private_endpoints(tmp_path / "enose.toml", stack.enter_context(TemporaryDirectory()))
 
         assert "and 8 exposures" in reader.run("enose record")
         assert "accuracy: 100.0% of 16" in reader.run("enose calibrate")
