@@ -14,7 +14,12 @@ from enose_daemon.calibration.forward.noise import (
     likeliest_tail,
     step_noise,
 )
-from enose_daemon.calibration.forward.shared import leading_ambient, leading_sways, step_shared
+from enose_daemon.calibration.forward.shared import (
+    distinct_ambient,
+    leading_ambient,
+    leading_sways,
+    step_shared,
+)
 from enose_daemon.calibration.forward.start import (
     blank_engine,
     channel_scales,
@@ -56,7 +61,8 @@ def fit_forward(examples: Examples) -> ForwardEngine:
     fit = _iterate(fit.changed(ambient=leading_ambient(fit.engine, fit.hidden)), rows, 8)
     fit = _iterate(_with_curve(fit, _best_curve(fit, responses, used.amounts)), rows, 6)
     fit = _iterate(fit.changed(sways=leading_sways(fit.engine, fit.hidden)), rows, 6)
-    fit = _iterate(fit.changed(tail=likeliest_tail(rows, fit.hidden)), rows, 5)
+    fit = fit.changed(tail=likeliest_tail(rows, fit.hidden), ambient=distinct_ambient(fit.engine))
+    fit = _iterate(fit, rows, 5)
     fit = fit.changed(floor=cautious_floor(fit.engine, rows, fit.hidden))
     fit = fit.changed(**{name: getattr(fit.engine, name) * scales for name in _IN_RESPONSE_UNITS})
     return with_decision_limits(fit.engine, used)

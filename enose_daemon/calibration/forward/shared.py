@@ -24,6 +24,12 @@ def leading_ambient(engine: ForwardEngine, hidden: Hidden) -> Floats:
     return _leading(hidden, carrier, len(carrier) // 8)[0] * engine.floor
 
 
+def distinct_ambient(engine: ForwardEngine) -> Floats:
+    """Without the directions that hardly rise above the floor: each slows every solve."""
+    _, sizes, directions = np.linalg.svd(engine.ambient / engine.floor, full_matrices=False)
+    return (sizes[:, None] * directions * engine.floor)[sizes > 1.5]
+
+
 def leading_sways(engine: ForwardEngine, hidden: Hidden) -> Floats:
     """A start for the sways: what those of strong exposures share beyond chance, if anything."""
     squares = (engine.fingerprints**2).sum(axis=0) + 1e-12
