@@ -34,7 +34,3 @@ def amount_in(result: Result, analyte: str, unit: str | None, calibrated: bool) 
 
 def is_planned_pause(result: Result) -> bool:
     return result.status == "invalid" and (result.reason or "").startswith(_PLANNED)
-
-
-def is_off_scale(result: Result) -> bool:
-    return "scale" in (result.reason or "") or any(found.over_range for found in result.analytes)

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from joblib import Parallel, delayed
 
-from enose_daemon.types.errors import InputError
+from enose_daemon.types.errors import InputError, needing_extra
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
@@ -29,11 +29,8 @@ def map_in_parallel(
 
 def _on_cluster(job: Callable[[Item], Answer], items: list[Item], address: str) -> Iterator[Answer]:
     # Not joblib's Dask back end, which runs the jobs here if the cluster has a single thread.
-    try:
+    with needing_extra("cluster", "a cluster"):
         from distributed import Client
-    except ImportError as error:
-        remedy = 'in the checkout, pip install ".[cluster]"'
-        raise InputError(f"a cluster needs Dask: {remedy}") from error
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -9,7 +9,7 @@ from enose_daemon.calibration.advice import advise
 from enose_daemon.calibration.choice import Choice, EngineKind, choose_engine, extend_engine
 from enose_daemon.calibration.lesson import Lesson, Progress, load_examples
 from enose_daemon.calibration.recordings.learning import settings_from_table
-from enose_daemon.types.errors import InputError
+from enose_daemon.types.errors import InputError, blaming
 from enose_daemon.types.model import Model, Settings
 from enose_daemon.types.stream import Response, StreamSettings
 
@@ -32,20 +32,16 @@ def fit_model(
     """`response` declares what a table holds, so that its model can watch raw samples too."""
     if response and lesson.settings:
         raise InputError(f"{lesson.paths[0]}: --response is for tables. A recording shows its own")
-    try:
+    with blaming(lesson.paths[0]):
         choice = choose_engine(lesson.examples, engine, progress)
-    except InputError as error:
-        raise InputError(f"{lesson.paths[0]}: {error}") from error
     settings = settings_from_table(lesson.examples, response) if response else lesson.settings
     return _calibration(lesson, choice, settings, lesson.unit)
 
 
 def extend_model(model: Model, lesson: Lesson, progress: Progress | None = None) -> Calibration:
     """The model with a new gas, or adapted to an aged array or a second unit."""
-    try:
+    with blaming(lesson.paths[0]):
         choice = extend_engine(model, lesson.examples, progress)
-    except InputError as error:
-        raise InputError(f"{lesson.paths[0]}: {error}") from error
     settings = model.stream
     if settings and settings.kind == "continuous":
         settings = _with_new_gases(settings, model, lesson, choice)

@@ -12,7 +12,7 @@ from enose_daemon.cli.options import DEFAULT_READING, Reading
 from enose_daemon.cli.output import Flag, print_json, print_table, progress_bar
 from enose_daemon.files.errors import explaining
 from enose_daemon.service.wording import printable
-from enose_daemon.types.errors import InputError
+from enose_daemon.types.errors import InputError, needing_extra
 
 if TYPE_CHECKING:
     from enose_daemon.analysis.compare import Comparison
@@ -75,11 +75,8 @@ def compare(
 
 def _plot_writer(folder: Path) -> Callable[..., None]:
     """Finds what would stop the plots, before the long work and not after it."""
-    try:
+    with needing_extra("plots", "--plots"):
         from enose_daemon.views.compare_plots import write_plots
-    except ImportError as error:
-        remedy = 'in the checkout, pip install ".[plots]"'
-        raise InputError(f"--plots needs Matplotlib: {remedy}") from error
     with explaining(folder, "create"):
         folder.mkdir(parents=True, exist_ok=True)
     return write_plots

@@ -13,7 +13,7 @@ from enose_daemon.service.config import load_config
 from enose_daemon.service.state import read_state
 from enose_daemon.service.unknowns import Unknowns
 from enose_daemon.service.wording import printable
-from enose_daemon.types.errors import InputError
+from enose_daemon.types.errors import InputError, blaming
 
 
 def name(config: Path, source: str, analyte: str, *, key: KeyFile = None) -> None:
@@ -35,10 +35,8 @@ def name(config: Path, source: str, analyte: str, *, key: KeyFile = None) -> Non
     met = Unknowns(model, read_state(settings.state_dir).unknowns).status()
     found = _find(met, source, config)
     fingerprint = np.array([found["fingerprint"].get(each, np.nan) for each in model.channels])
-    try:
+    with blaming(settings.model):
         named = with_named_source(model, analyte.strip(), fingerprint)
-    except InputError as error:
-        raise InputError(f"{settings.model}: {error}") from error
     write_model(settings.model, named)
     print(printable(f"{found['name']} is now {analyte}, from {found['times_seen']} events."))
     print(

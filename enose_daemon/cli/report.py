@@ -1,6 +1,5 @@
 """`enose report`."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +10,7 @@ from enose_daemon.cli.output import progress_bar
 from enose_daemon.files.atomic import write_atomically
 from enose_daemon.files.errors import explaining
 from enose_daemon.files.paths import first_bytes
-from enose_daemon.types.errors import InputError
+from enose_daemon.types.errors import InputError, needing_extra
 from enose_daemon.views.report.html import START
 
 
@@ -39,11 +38,10 @@ def report(
     samples
         For a journal, also read the samples that the daemon recorded.
     """
-    if not find_spec("matplotlib"):
-        raise InputError('a report needs Matplotlib. In the checkout, run: pip install ".[plots]"')
     output = output or Path(f"{subject.resolve().name}.html")
     _check_replaceable(output)
-    from enose_daemon.views.report.subjects import report_on
+    with needing_extra("plots", "a report"):
+        from enose_daemon.views.report.subjects import report_on
 
     with progress_bar() as progress:
         text = report_on(subject, model, config, samples, reading.options(), progress)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from enose_daemon.cli.options import DEFAULT_READING, Reading, Repeated
 from enose_daemon.cli.output import Flag, print_json, print_table, progress_bar
 from enose_daemon.service.wording import number, printable
-from enose_daemon.types.errors import InputError
+from enose_daemon.types.errors import blaming
 
 if TYPE_CHECKING:
     from enose_daemon.analysis.resolving.study import Selection, Study
@@ -49,10 +49,8 @@ def resolving_power(
 
     with progress_bar() as progress:
         lesson = load_examples(inputs, exposures, reading.options(), progress)
-        try:
+        with blaming(lesson.paths[0]):
             found = study(lesson.examples, dimensions, best, split or None, progress)
-        except InputError as error:
-            raise InputError(f"{lesson.paths[0]}: {error}") from error
     if json:
         print_json(asdict(found))
     else:

@@ -14,7 +14,7 @@ from enose_daemon.calibration.separation.preprocessing import Baseline, Compress
 from enose_daemon.cli.options import DEFAULT_READING, Reading
 from enose_daemon.cli.output import Flag, print_json, print_table, progress_bar
 from enose_daemon.files.paths import expand_folders
-from enose_daemon.types.errors import InputError
+from enose_daemon.types.errors import InputError, blaming
 
 if TYPE_CHECKING:
     from enose_daemon.calibration.separation.sources import Sources
@@ -77,11 +77,8 @@ def separate(
     known = reader.library_of_model(model, data.channels) if model else []
     known += reader.library_of_table(library, data.channels, options) if library else []
     fica = replace(data.fica, normalisation=normalise)
-    try:
-        with progress_bar() as progress:
-            found = find_sources(data.responses, sources, fica, refine, progress)
-    except InputError as error:
-        raise InputError(f"{data.path}: {error}") from error
+    with blaming(data.path), progress_bar() as progress:
+        found = find_sources(data.responses, sources, fica, refine, progress)
 
     entries = _entries(found, data.channels)
     for entry, fingerprint in zip(entries, found.fingerprints, strict=True) if known else ():

@@ -15,7 +15,7 @@ from cyclopts.validators import Number
 
 from enose_daemon.cli.output import Flag
 from enose_daemon.files.errors import explaining
-from enose_daemon.types.errors import InputError
+from enose_daemon.types.errors import InputError, needing_extra
 from enose_sim import FilmArray, Release
 from enose_sim.emulator import Emulator
 from enose_sim.serving import Device, emulator_class, serve
@@ -71,12 +71,8 @@ def simulate(
     seed
         Another seed is another array.
     """
-    try:
+    with needing_extra("ni", device):
         array = emulator_class(device).default_array(gases, seed=seed)
-    except ImportError as error:
-        raise InputError(
-            f'{device} needs an extra: run `pip install ".[ni]"` in the checkout'
-        ) from error
     releases = _planned(plan, array) if plan else []
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         signal.signal(signal.SIGTERM, signal.default_int_handler)
