@@ -4,7 +4,7 @@ Bad input raises `InputError`. `options` says what a file does not say itself, s
 `progress` is called with what is being done and the share that is done.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -28,6 +28,7 @@ from enose_daemon.types.data import Floats
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.model import Model
 from enose_daemon.types.pattern import Pattern
+from enose_daemon.types.progress import Progress, silent
 from enose_daemon.types.result import Result
 from enose_daemon.types.scores import Scores
 from enose_daemon.types.stream import Response
@@ -49,7 +50,6 @@ __all__ = [
 ]
 
 File = Path | str
-Progress = Callable[[str, float], None]
 
 _PATTERNS_AT_A_TIME = 500
 
@@ -68,11 +68,12 @@ def calibrate(
     response: Response | None = None,
     extend: Model | File | None = None,
     options: ReadOptions = DEFAULT_OPTIONS,
-    progress: Progress | None = None,
+    progress: Progress = silent,
 ) -> "Calibration":
     """Fit a model to pattern tables, recordings with an exposure log, or a folder of sniffs."""
     # Fitting needs scikit-learn, which takes seconds to load.
-    from enose_daemon.calibration.flow import extend_model, fit_model, load_examples
+    from enose_daemon.calibration.flow import extend_model, fit_model
+    from enose_daemon.calibration.lesson import load_examples
 
     known = _model(extend) if extend else None
     if known and (engine or response or options.channels):
@@ -89,7 +90,7 @@ def identify(
     model: Model | File,
     *,
     options: ReadOptions = DEFAULT_OPTIONS,
-    progress: Progress | None = None,
+    progress: Progress = silent,
 ) -> Identification:
     """One result for each row of a table, or of an array in the order of the model's channels."""
     model = _model(model)
@@ -116,7 +117,7 @@ def analyze(
     jobs: int | None = None,
     cluster: str | None = None,
     options: ReadOptions = DEFAULT_OPTIONS,
-    progress: Progress | None = None,
+    progress: Progress = silent,
 ) -> Analysis:
     """Find and identify the events in recordings or, with `whole`, take each as one sniff."""
     model = _model(model)
@@ -164,10 +165,9 @@ def _patterns_in(responses: Floats, model: Model) -> list[Pattern]:
     return patterns_of(rows)
 
 
-def _solve(patterns: Sequence[Pattern], model: Model, progress: Progress | None) -> list[Result]:
+def _solve(patterns: Sequence[Pattern], model: Model, progress: Progress) -> list[Result]:
     solver, results = Solver(model.analytes, model.engine), list[Result]()
     for start in range(0, len(patterns), _PATTERNS_AT_A_TIME):
-        if progress:
-            progress("identifying", start / len(patterns))
+        progress("identifying", start / len(patterns))
         results += solver.solve(patterns[start : start + _PATTERNS_AT_A_TIME])
     return results

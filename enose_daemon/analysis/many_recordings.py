@@ -12,6 +12,7 @@ from enose_daemon.files.recording import Recording
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.exposure import Exposure
 from enose_daemon.types.model import Model
+from enose_daemon.types.progress import Progress, silent
 from enose_daemon.types.result import Result
 from enose_daemon.types.scores import Scores
 
@@ -40,7 +41,7 @@ def analyze_many(
     keep_readings: bool = False,
     jobs: int | None = None,
     cluster: str | None = None,
-    progress: Callable[[str, float], None] | None = None,
+    progress: Progress = silent,
 ) -> Analysis:
     """Each exposure's `recording` is the path of one of `recordings`."""
     if exposures and exposures[0].start is None and not whole:
@@ -55,7 +56,7 @@ def analyze_many(
         else partial(find_events, each, model, keep_readings, [s.end for s in stretches[each.path]])
         for each in recordings
     ]
-    found = list(_run(work, recordings, jobs, cluster, progress or (lambda _what, _share: None)))
+    found = list(_run(work, recordings, jobs, cluster, progress))
     cases: list[Case] = []
     for findings in found if exposures else ():
         if not whole:
@@ -70,7 +71,7 @@ def _run(
     recordings: Sequence[Recording],
     jobs: int | None,
     cluster: str | None,
-    progress: Callable[[str, float], None],
+    progress: Progress,
 ) -> Iterator[Findings]:
     def report(done: int, share: float) -> None:
         progress("analyzing", (done + share) / len(work))

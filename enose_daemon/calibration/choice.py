@@ -1,30 +1,25 @@
 """The engine that does best on held-out examples."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from enose_daemon.calibration.candidate import Candidate
 from enose_daemon.calibration.discriminant.recipes import discriminant_candidates
 from enose_daemon.calibration.discriminant.uncertainty import held_out_limits, with_uncertainty
-from enose_daemon.calibration.extension import aligned, refit, score_extension
-from enose_daemon.calibration.folds import describe_folds, folds
-from enose_daemon.calibration.forward.adapt import adapt_forward
 from enose_daemon.calibration.forward.fit import fit_forward
 from enose_daemon.calibration.forward.limits import detection_limits
-from enose_daemon.calibration.projection_candidates import projection_candidates
+from enose_daemon.calibration.projections.candidates import projection_candidates
 from enose_daemon.calibration.sniffs.candidates import sniff_candidates
-from enose_daemon.calibration.trial import Progress, Trial, merit, race, score_trials, within
+from enose_daemon.calibration.validation.candidate import Candidate
+from enose_daemon.calibration.validation.folds import describe_folds, folds
+from enose_daemon.calibration.validation.trial import Trial, merit, race, score_trials, within
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.examples import Examples
-from enose_daemon.types.model import Engine, Model
+from enose_daemon.types.model import Engine
+from enose_daemon.types.progress import Progress, silent
 from enose_daemon.types.scores import Scores
-
-__all__ = ["Candidate", "Choice", "candidates_for", "choose_engine", "extend_engine"]
 
 EngineKind = Literal["forward", "discriminant"]
 
@@ -53,10 +48,9 @@ def candidates_for(examples: Examples, engine: EngineKind | None = None) -> list
 
 
 def choose_engine(
-    examples: Examples, engine: EngineKind | None = None, progress: Progress | None = None
+    examples: Examples, engine: EngineKind | None = None, progress: Progress = silent
 ) -> Choice:
     """Cross-validate every candidate, then fit the winner to all the examples."""
-    progress = progress or (lambda _what, _share: None)
     _require_examples(examples)
     candidates = {candidate.name: candidate for candidate in candidates_for(examples, engine)}
     splits = folds(examples)
@@ -70,7 +64,7 @@ def choose_engine(
     else:
         fitted, won = with_uncertainty(fitted.model_copy(update={"method": name}), examples, won)
         limits = held_out_limits(examples, won)
-    analytes = _with_limits(examples.analytes, limits)
+    analytes = with_limits(examples.analytes, limits)
     if not won:
         return Choice(fitted, analytes, None)
     tried = {n: score_trials(examples, done) for n, done in (trials | {name: won}).items() if done}
@@ -80,30 +74,6 @@ def choose_engine(
         "candidates": {n: scores.accuracy for n, scores in tried.items()},
     }
     return Choice(fitted, analytes, tried[name].model_copy(update=told))
-
-
-def extend_engine(model: Model, examples: Examples, progress: Progress | None = None) -> Choice:
-    """Add a few exposures to a model: of a new gas, on an aged array, or on a second unit.
-
-    The scores are of the new exposures alone, each held out in turn.
-    """
-    examples = aligned(model, examples)
-    if not examples.amounts.any():
-        raise InputError("no example has a gas in it: give at least one exposure")
-    engine = model.engine
-    extend: Callable[[Examples], Engine]
-    if engine.kind == "forward":
-        extend = partial(adapt_forward, engine, model.analytes)
-        method = FORWARD.name
-    else:
-        methods = candidates_for(replace(examples, ages=None), engine.kind)
-        candidate = next((c for c in methods if c.name == engine.method), methods[0])
-        extend, method = partial(refit, candidate, model), candidate.name
-    scores = score_extension(extend, model, examples, progress or (lambda _what, _share: None))
-    fitted = extend(examples)
-    limits = detection_limits(fitted, examples.analytes) if fitted.kind == "forward" else None
-    analytes = examples.analytes if limits is None else _with_limits(examples.analytes, limits)
-    return Choice(fitted, analytes, scores and scores.model_copy(update={"method": method}))
 
 
 def _first_that_fits(
@@ -136,9 +106,7 @@ def _winner(examples: Examples, finished: dict[str, list[Trial]]) -> str:
     return FORWARD.name if FORWARD.name in tied else tied[0]
 
 
-def _with_limits(
-    analytes: Sequence[Analyte], limits: Sequence[float | None]
-) -> tuple[Analyte, ...]:
+def with_limits(analytes: Sequence[Analyte], limits: Sequence[float | None]) -> tuple[Analyte, ...]:
     return tuple(
         analyte.model_copy(update={"detection_limit": limit})
         for analyte, limit in zip(analytes, limits, strict=True)

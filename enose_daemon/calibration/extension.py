@@ -1,26 +1,55 @@
-"""The parts of extending a model with a few new exposures."""
+"""A model extended with a few new exposures."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from enose_daemon.calibration.candidate import Candidate
+from enose_daemon.calibration.choice import FORWARD, Choice, candidates_for, with_limits
 from enose_daemon.calibration.discriminant.transfer import with_memory
-from enose_daemon.calibration.folds import dealt
-from enose_daemon.calibration.trial import MOST_TESTED, Progress, Trial, score_trials
+from enose_daemon.calibration.forward.adapt import adapt_forward
+from enose_daemon.calibration.forward.limits import detection_limits
+from enose_daemon.calibration.validation.candidate import Candidate
+from enose_daemon.calibration.validation.folds import dealt
+from enose_daemon.calibration.validation.trial import MOST_TESTED, Trial, score_trials
 from enose_daemon.inference.solver import Solver
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Bools
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.model import Engine, Model
+from enose_daemon.types.progress import Progress, silent
 from enose_daemon.types.scores import Scores
 
 FOLDS = 3
 
 
-def aligned(model: Model, examples: Examples) -> Examples:
+def extend_engine(model: Model, examples: Examples, progress: Progress = silent) -> Choice:
+    """Add a few exposures to a model: of a new gas, on an aged array, or on a second unit.
+
+    The scores are of the new exposures alone, each held out in turn.
+    """
+    examples = _aligned(model, examples)
+    if not examples.amounts.any():
+        raise InputError("no example has a gas in it: give at least one exposure")
+    engine = model.engine
+    extend: Callable[[Examples], Engine]
+    if engine.kind == "forward":
+        extend = partial(adapt_forward, engine, model.analytes)
+        method = FORWARD.name
+    else:
+        methods = candidates_for(replace(examples, ages=None), engine.kind)
+        candidate = next((c for c in methods if c.name == engine.method), methods[0])
+        extend, method = partial(_refit, candidate, model), candidate.name
+    scores = _score_extension(extend, model, examples, progress)
+    fitted = extend(examples)
+    limits = detection_limits(fitted, examples.analytes) if fitted.kind == "forward" else None
+    analytes = examples.analytes if limits is None else with_limits(examples.analytes, limits)
+    return Choice(fitted, analytes, scores and scores.model_copy(update={"method": method}))
+
+
+def _aligned(model: Model, examples: Examples) -> Examples:
     """The examples with the model's analytes first, then the new ones. Ranges span both."""
     _require_same_kind(model, examples)
     analytes = {analyte.name.casefold(): analyte for analyte in model.analytes}
@@ -40,7 +69,7 @@ def aligned(model: Model, examples: Examples) -> Examples:
     )
 
 
-def stale(model: Model, examples: Examples) -> Bools:
+def _stale(model: Model, examples: Examples) -> Bools:
     """The analytes that the model cannot yet read as the aligned examples have them."""
     units = [analyte.unit for analyte in model.analytes]
     return np.array(
@@ -48,11 +77,11 @@ def stale(model: Model, examples: Examples) -> Bools:
     )
 
 
-def refit(candidate: Candidate, model: Model, examples: Examples) -> Engine:
+def _refit(candidate: Candidate, model: Model, examples: Examples) -> Engine:
     """A few exposures cannot set intervals or the reach of `unknown`, so the model's are kept."""
     old = model.engine
     assert old.kind == "discriminant"
-    fresh = stale(model, examples)
+    fresh = _stale(model, examples)
     spreads = np.tile(old.spreads.max(axis=1, keepdims=True), len(fresh))
     spreads[:, ~fresh] = old.spreads[:, ~fresh[: len(model.analytes)]]
     update = {
@@ -64,10 +93,10 @@ def refit(candidate: Candidate, model: Model, examples: Examples) -> Engine:
     return candidate.fit(with_memory(old, examples, fresh)).model_copy(update=update)
 
 
-def score_extension(
+def _score_extension(
     extend: Callable[[Examples], Engine], model: Model, examples: Examples, progress: Progress
 ) -> Scores | None:
-    needed, trials = examples.amounts[:, stale(model, examples)] > 0, []
+    needed, trials = examples.amounts[:, _stale(model, examples)] > 0, []
     for number, (train, test) in enumerate(dealt(examples, FOLDS)):
         progress("testing the extension", number / (FOLDS + 1))
         if len(test) and examples.amounts[train].any() and needed[train].any(axis=0).all():

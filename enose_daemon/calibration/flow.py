@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from enose_daemon.calibration.advice import advise
-from enose_daemon.calibration.choice import Choice, EngineKind, choose_engine, extend_engine
-from enose_daemon.calibration.lesson import Lesson, Progress, load_examples
-from enose_daemon.calibration.recordings.learning import settings_from_table
+from enose_daemon.calibration.choice import Choice, EngineKind, choose_engine
+from enose_daemon.calibration.extension import extend_engine
+from enose_daemon.calibration.lesson import Lesson
+from enose_daemon.calibration.recordings.table import settings_from_table
 from enose_daemon.types.errors import InputError, blaming
 from enose_daemon.types.model import Model, Settings
+from enose_daemon.types.progress import Progress, silent
 from enose_daemon.types.stream import Response, StreamSettings
-
-__all__ = ["Calibration", "Lesson", "extend_model", "fit_model", "load_examples"]
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def fit_model(
     lesson: Lesson,
     engine: EngineKind | None = None,
     response: Response | None = None,
-    progress: Progress | None = None,
+    progress: Progress = silent,
 ) -> Calibration:
     """`response` declares what a table holds, so that its model can watch raw samples too."""
     if response and lesson.settings:
@@ -38,7 +38,7 @@ def fit_model(
     return _calibration(lesson, choice, settings, lesson.unit)
 
 
-def extend_model(model: Model, lesson: Lesson, progress: Progress | None = None) -> Calibration:
+def extend_model(model: Model, lesson: Lesson, progress: Progress = silent) -> Calibration:
     """The model with a new gas, or adapted to an aged array or a second unit."""
     with blaming(lesson.paths[0]):
         choice = extend_engine(model, lesson.examples, progress)

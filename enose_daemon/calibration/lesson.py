@@ -1,6 +1,6 @@
 """Whatever a user gives to learn from, as examples: tables, recordings or sniffs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,8 +20,7 @@ from enose_daemon.types.errors import InputError
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.exposure import Exposure
 from enose_daemon.types.model import Model, Settings
-
-Progress = Callable[[str, float], None]
+from enose_daemon.types.progress import Progress, silent
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ def load_examples(
     inputs: Sequence[Path],
     exposures: Path | None = None,
     options: ReadOptions = DEFAULT_OPTIONS,
-    progress: Progress | None = None,
+    progress: Progress = silent,
     like: Model | None = None,
 ) -> Lesson:
     """Channels are those of the first file or, to extend a model, those of `like`."""
@@ -65,12 +64,11 @@ def load_examples(
 
 
 def _open_alike(
-    paths: Sequence[Path], options: ReadOptions, like: Model | None, progress: Progress | None
+    paths: Sequence[Path], options: ReadOptions, like: Model | None, progress: Progress
 ) -> list[Recording]:
     recordings: list[Recording] = []
     for path in paths:
-        if progress:
-            progress("opening files", len(recordings) / len(paths))
+        progress("opening files", len(recordings) / len(paths))
         recording = open_recording(path, options)
         first = recordings[0] if recordings else recording
         recordings.append(recording.select(places_of(recording, like or first)))
@@ -81,7 +79,7 @@ def _learn(
     recordings: Sequence[Recording],
     rows: Sequence[Exposure],
     like: Model | None,
-    progress: Progress | None,
+    progress: Progress,
 ) -> tuple[Examples, Settings]:
     known = like.stream if like else None
     are_sniffs = rows[0].start is None

@@ -15,7 +15,7 @@ from enose_daemon.service.wording import printable
 from enose_daemon.types.errors import InputError, needing_extra
 
 if TYPE_CHECKING:
-    from enose_daemon.analysis.compare import Comparison
+    from enose_daemon.analysis.comparing.methods import Comparison
 
 MOST_REPEATS = 1000
 MISTAKES_SHOWN = 8
@@ -50,8 +50,9 @@ def compare(
     json
         Print one JSON object for each method.
     """
-    from enose_daemon.analysis.compare import TooFewExamplesError, compare_methods
-    from enose_daemon.analysis.compare_projections import project_examples
+    from enose_daemon.analysis.comparing.methods import compare_methods
+    from enose_daemon.analysis.comparing.planes import project_examples
+    from enose_daemon.analysis.comparing.splits import TooFewExamplesError
     from enose_daemon.calibration.lesson import load_examples
 
     write_plots = _plot_writer(plots) if plots else None
@@ -83,7 +84,7 @@ def _plot_writer(folder: Path) -> Callable[..., None]:
 
 
 def _print_comparison(done: "Comparison", count: int) -> None:
-    from enose_daemon.analysis.compare import NOISE_LEVELS, TRAINING_SHARES
+    from enose_daemon.analysis.comparing.methods import NOISE_LEVELS, TRAINING_SHARES
 
     print(f"Share of held-out examples right: {count:,} examples, {done.validation}\n")
     header = ["method", "right", "sd"]

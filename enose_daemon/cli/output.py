@@ -3,16 +3,16 @@
 import json
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Annotated, TextIO
 
 from cyclopts import Parameter
 
 from enose_daemon.service.wording import printable
+from enose_daemon.types.progress import Progress
 
 Flag = Annotated[bool, Parameter(negative=(), show_default=False)]
-Progress = Callable[[str, float], None]
 
 _SECONDS_BETWEEN_LINES = 2.0
 

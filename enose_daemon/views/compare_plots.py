@@ -10,8 +10,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from enose_daemon.analysis.compare import Standing
-from enose_daemon.analysis.compare_projections import Planes
+from enose_daemon.analysis.comparing.methods import Standing
+from enose_daemon.analysis.comparing.planes import Planes
 from enose_daemon.files.atomic import replacing
 from enose_daemon.files.errors import explaining
 

@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from enose_daemon.calibration.candidate import Candidate
 from enose_daemon.calibration.choice import choose_engine
 from enose_daemon.calibration.discriminant.recipes import fit_linear
-from enose_daemon.calibration.folds import folds
-from enose_daemon.calibration.trial import race
+from enose_daemon.calibration.validation.candidate import Candidate
+from enose_daemon.calibration.validation.folds import folds
+from enose_daemon.calibration.validation.trial import race
 from enose_daemon.types.errors import InputError
 from enose_sim.scenarios import ladder, mixtures
 from tests.calibration.discriminant.bench import GASES, examples_of, measured, scored, solve

@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from enose_daemon.calibration.choice import choose_engine, extend_engine
+from enose_daemon.calibration.choice import choose_engine
+from enose_daemon.calibration.extension import extend_engine
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.model import Model
 from enose_sim.scenarios import ladder, mixtures

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from enose_daemon.calibration.recordings.learning import settings_from_table
+from enose_daemon.calibration.recordings.table import settings_from_table
 from enose_daemon.types.examples import Examples
 from enose_sim import FilmArray, Release
 from enose_sim.scenarios import bench_plan, ladder

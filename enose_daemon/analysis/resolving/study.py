@@ -1,6 +1,6 @@
 """All that `enose resolving-power` reports."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -12,6 +12,7 @@ from enose_daemon.analysis.resolving.space import SensorSpace, sensor_space
 from enose_daemon.types.data import Bools, Floats
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.examples import Examples
+from enose_daemon.types.progress import Progress, silent
 
 USUAL_DIMENSIONS = 4
 MOST_DIMENSIONS = 6  # a hull's cost, and the rows that it needs, grow exponentially
@@ -50,7 +51,7 @@ def study(
     dimensions: int | None = None,
     best: int | None = None,
     split: Sequence[str] | None = None,
-    progress: Callable[[str, float], None] = lambda _what, _share: None,
+    progress: Progress = silent,
 ) -> Study:
     """`best` asks for that many channels. `split` names the analytes whose ranges are halved."""
     examples = examples[np.random.default_rng(0).permutation(len(examples))[:MOST_ROWS]]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from enose_daemon.calibration.folds import periods
+from enose_daemon.calibration.validation.folds import periods
 from enose_daemon.types.data import Floats, Ints
 from enose_daemon.types.discriminant import Affine
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from enose_daemon.calibration.candidate import Candidate
 from enose_daemon.calibration.discriminant.ageing import ageing_discriminants
 from enose_daemon.calibration.discriminant.features import compressed, powered
 from enose_daemon.calibration.discriminant.fit import assemble
 from enose_daemon.calibration.discriminant.regression import MOST_KERNELS, kernel_regression
 from enose_daemon.calibration.discriminant.tracking import fit_tracking
 from enose_daemon.calibration.discriminant.training import Training
+from enose_daemon.calibration.validation.candidate import Candidate
 from enose_daemon.inference.discriminant.steps import apply
 from enose_daemon.types.discriminant import Affine, DiscriminantEngine, Join
 from enose_daemon.types.examples import Examples

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from enose_daemon.calibration.discriminant.fit import UNTESTED_SPREAD
-from enose_daemon.calibration.trial import Trial, held_out
+from enose_daemon.calibration.validation.trial import Trial, held_out
 from enose_daemon.inference.discriminant.estimates import Estimator
 from enose_daemon.inference.discriminant.steps import apply, squared_distances
 from enose_daemon.inference.solver import Solver

@@ -1,6 +1,6 @@
 """From recordings and their exposure log to examples, and the settings of the stream."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -9,7 +9,6 @@ import numpy as np
 from enose_daemon.calibration.recordings import clean_air, table
 from enose_daemon.calibration.recordings.lags import Lag, lag_of, steps_of, time_constants_of
 from enose_daemon.calibration.recordings.steady import steady_rows
-from enose_daemon.calibration.recordings.table import settings_from_table
 from enose_daemon.calibration.recordings.traces import (
     Stretch,
     Trace,
@@ -29,9 +28,8 @@ from enose_daemon.types.errors import InputError
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.exposure import Exposure
 from enose_daemon.types.model import columns_of
+from enose_daemon.types.progress import Progress, silent
 from enose_daemon.types.stream import Response, StreamSettings
-
-__all__ = ["learn_from_recordings", "settings_from_table"]
 
 SETTLED_TIME_CONSTANTS = 8.0
 MOST_BINS = 20_000
@@ -44,7 +42,7 @@ RECOVERED_QUANTILE = 0.2
 def learn_from_recordings(
     recordings: Sequence[Recording],
     exposures: Sequence[Exposure],
-    progress: Callable[[str, float], None] | None = None,
+    progress: Progress = silent,
     response: Response | None = None,
 ) -> tuple[Examples, StreamSettings]:
     """`response` is chosen from the channels' levels unless it is given."""
@@ -54,8 +52,7 @@ def learn_from_recordings(
     step, traces, converter_steps = step_for(recordings[0], exposures), [], []
     with np.errstate(all="ignore"):
         for done, recording in enumerate(recordings):
-            if progress:
-                progress("reading recordings", done / len(recordings))
+            progress("reading recordings", done / len(recordings))
             own = [x for x in exposures if x.recording in (None, recording.path)]
             columns = columns_of(channels, recording.channels, recording.path)
             trace, converter_step = read_trace(recording, columns, own, analytes, step)

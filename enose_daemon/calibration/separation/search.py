@@ -13,6 +13,7 @@ from enose_daemon.calibration.separation.starts import (
     unit,
 )
 from enose_daemon.types.data import Floats
+from enose_daemon.types.progress import Progress
 
 MOST_SOURCES = 16
 # Saturation bends one gas's fingerprint by a few degrees over its range.
@@ -21,7 +22,6 @@ LEAST_ANGLE = np.radians(10)
 LEAST_ROWS_LED = 2
 
 Guess = Callable[[int], Floats | None]
-Progress = Callable[[str, float], None]
 
 
 def best_cone(responses: Floats, count: int | None, guess: Guess, progress: Progress) -> Cone:

@@ -6,9 +6,10 @@ import numpy as np
 
 from enose_daemon.calibration.separation.cone import fit_cone, with_levels
 from enose_daemon.calibration.separation.fica import Fica
-from enose_daemon.calibration.separation.search import MOST_SOURCES, Progress, best_cone
+from enose_daemon.calibration.separation.search import MOST_SOURCES, best_cone
 from enose_daemon.types.data import Floats
 from enose_daemon.types.errors import InputError
+from enose_daemon.types.progress import Progress, silent
 
 SEARCHED_ROWS = 400  # a longer table is searched on a sample, and finished on every row
 
@@ -26,7 +27,7 @@ def find_sources(
     count: int | None = None,
     fica: Fica | None = None,
     refine: bool = True,
-    progress: Progress = lambda _what, _share: None,
+    progress: Progress = silent,
 ) -> Sources:
     """Separate `responses` (rows x channels, NaN where dead) into `count` gases, or all it holds.
 

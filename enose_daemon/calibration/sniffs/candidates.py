@@ -10,14 +10,14 @@ from sklearn.feature_selection import SelectPercentile
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
 
-from enose_daemon.calibration.candidate import Candidate
-from enose_daemon.calibration.classifiers import KernelScores, TunedNeighbours
-from enose_daemon.calibration.committee import Committee
 from enose_daemon.calibration.discriminant.export import Fixed
 from enose_daemon.calibration.discriminant.fit import Recipe
-from enose_daemon.calibration.projections import ShrinkageLDA
+from enose_daemon.calibration.projections.classifiers import KernelScores, TunedNeighbours
+from enose_daemon.calibration.projections.transformers import ShrinkageLDA
+from enose_daemon.calibration.sniffs.committee import Committee
 from enose_daemon.calibration.sniffs.relieff import relieff
 from enose_daemon.calibration.sniffs.views import change_views, level_views, sections
+from enose_daemon.calibration.validation.candidate import Candidate
 from enose_daemon.types.discriminant import Chain, DiscriminantEngine, Step
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.sniff import PURGE, STABILISE

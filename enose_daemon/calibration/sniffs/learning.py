@@ -1,6 +1,6 @@
 """Examples and settings from recordings that are each one sniff."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from enose_daemon.types.errors import InputError
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.exposure import Exposure
 from enose_daemon.types.pattern import Pattern
+from enose_daemon.types.progress import Progress, silent
 from enose_daemon.types.result import Result
 from enose_daemon.types.sniff import SniffSettings
 from enose_drivers.block import Stage
@@ -26,7 +27,7 @@ KNEE_NOISES = 20.0
 def learn_from_sniffs(
     recordings: Sequence[Recording],
     exposures: Sequence[Exposure],
-    progress: Callable[[str, float], None] | None = None,
+    progress: Progress = silent,
     settings: SniffSettings | None = None,
 ) -> tuple[Examples, SniffSettings]:
     """One example for each cycle of each recording. All have the same channels, in one order.
@@ -36,8 +37,7 @@ def learn_from_sniffs(
     analytes, amounts = sniff_labels([recording.path for recording in recordings], exposures)
     sniffs, groups = [], []
     for number, recording in enumerate(recordings):
-        if progress:
-            progress("reading sniffs", number / len(recordings))
+        progress("reading sniffs", number / len(recordings))
         cycles = _read(recording)
         sniffs += cycles
         groups += [number] * len(cycles)

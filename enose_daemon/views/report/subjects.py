@@ -12,6 +12,7 @@ from enose_daemon.service import journal, recorder
 from enose_daemon.service.config import load_config
 from enose_daemon.service.setup import load_setup
 from enose_daemon.types.errors import InputError
+from enose_daemon.types.progress import Progress
 from enose_daemon.views.report.figures import report_style
 from enose_daemon.views.report.html import Html, note, page, section
 from enose_daemon.views.report.journal import journal_sections
@@ -25,7 +26,7 @@ def report_on(
     config: Path | None,
     samples: bool,
     options: ReadOptions,
-    progress: Callable[[str, float], None],
+    progress: Progress,
 ) -> str:
     """The page. `samples` adds a daemon's recorded samples to its journal."""
     if model and config:

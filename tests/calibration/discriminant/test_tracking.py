@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from enose_daemon.calibration.choice import choose_engine, extend_engine
+from enose_daemon.calibration.choice import choose_engine
+from enose_daemon.calibration.extension import extend_engine
 from enose_daemon.inference.solver import Solver
 from enose_daemon.stream.tracking import window_means
 from enose_daemon.types.model import Model

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from enose_daemon.calibration.folds import describe_folds, folds
+from enose_daemon.calibration.validation.folds import describe_folds, folds
 from tests.calibration.discriminant.bench import examples_of
 
 

@@ -8,8 +8,8 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 from sklearn.base import clone
 
-from enose_daemon.calibration.classifiers import StepClassifier
 from enose_daemon.calibration.discriminant.export import export
+from enose_daemon.calibration.projections.classifiers import StepClassifier
 from enose_daemon.inference.discriminant.steps import apply
 from enose_daemon.types.data import Floats, Ints
 from enose_daemon.types.discriminant import Affine, Chain, Join, Scale

@@ -1,24 +1,23 @@
 """Candidates tried on held-out examples."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from enose_daemon.calibration.candidate import Candidate
-from enose_daemon.calibration.folds import Fold
 from enose_daemon.calibration.scoring import mark, score
+from enose_daemon.calibration.validation.candidate import Candidate
+from enose_daemon.calibration.validation.folds import Fold
 from enose_daemon.inference.solver import Solver
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Floats, Ints
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.model import Engine
+from enose_daemon.types.progress import Progress
 from enose_daemon.types.result import Result
 from enose_daemon.types.scores import Scores
-
-Progress = Callable[[str, float], None]
 
 MOST_TESTED = 600  # rows of one fold; more would not change the choice
 HOPELESS = 2.5  # standard errors behind the leader

@@ -8,26 +8,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from enose_daemon.analysis.comparing.splits import TooFewExamplesError, repeated_folds, thinned
 from enose_daemon.analysis.parallel import map_in_parallel
-from enose_daemon.calibration.candidate import Candidate
 from enose_daemon.calibration.choice import candidates_for
-from enose_daemon.calibration.folds import Fold, describe_folds, folds
-from enose_daemon.calibration.projection_candidates import projection_candidates
+from enose_daemon.calibration.projections.candidates import projection_candidates
 from enose_daemon.calibration.scoring import mark, score
-from enose_daemon.calibration.trial import Progress, run_fold
+from enose_daemon.calibration.validation.candidate import Candidate
+from enose_daemon.calibration.validation.folds import Fold, describe_folds, folds
+from enose_daemon.calibration.validation.trial import run_fold
 from enose_daemon.inference.solver import Solver
 from enose_daemon.types.data import Floats, Ints
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.examples import Examples
+from enose_daemon.types.progress import Progress, silent
 from enose_daemon.types.result import Result
 from enose_daemon.types.scores import Scores
 
 NOISE_LEVELS = (0.1, 0.3, 1.0)  # times each channel's standard deviation over the examples
 TRAINING_SHARES = (0.25, 0.5, 0.75)
-
-
-class TooFewExamplesError(InputError):
-    """Its text names no file, since the examples do not know theirs."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +80,7 @@ def compare_methods(
     repeats: int = 3,
     jobs: int = -1,
     cluster: str | None = None,
-    progress: Progress | None = None,
+    progress: Progress = silent,
 ) -> Comparison:
     """The figures do not depend on `jobs` or `cluster`, which are as in `map_in_parallel`."""
     splits = repeated_folds(examples, repeats)
@@ -99,35 +97,12 @@ def compare_methods(
             outcomes[task.candidate.name].setdefault(task.share, []).append(answer)
         elif task.share == 1:
             unfit[task.candidate.name] = answer
-        if progress:
-            progress("comparing methods", number / len(tasks))
+        progress("comparing methods", number / len(tasks))
     standings = [_standing(examples, n, done) for n, done in outcomes.items() if n not in unfit]
     if not standings:
         raise TooFewExamplesError(next(iter(unfit.values())))
     standings.sort(key=lambda standing: -standing.scores.accuracy)
     return Comparison(standings, unfit, describe_folds(examples, splits))
-
-
-def repeated_folds(examples: Examples, repeats: int) -> list[Fold]:
-    """Folds that run forward in age, or leave one group out, come once: repeats add nothing."""
-    splits = {
-        fold.train.tobytes(): fold for seed in range(repeats) for fold in folds(examples, seed=seed)
-    }
-    if not splits:
-        raise TooFewExamplesError(
-            "no example can be held out: each analyte needs examples in two groups or more"
-        )
-    return list(splits.values())
-
-
-def thinned(examples: Examples, fold: Fold, share: float) -> Fold:
-    """The fold with that share of each class's training groups, and one at the least."""
-    groups, first = np.unique(examples.groups[fold.train], return_index=True)
-    _, classes = np.unique(examples.amounts[fold.train[first]] > 0, axis=0, return_inverse=True)
-    rng = np.random.default_rng(fold.test[0])
-    members = [rng.permutation(groups[classes == number]) for number in np.unique(classes)]
-    kept = np.concatenate([each[: max(1, round(share * len(each)))] for each in members])
-    return Fold(fold.train[np.isin(examples.groups[fold.train], kept)], fold.test)
 
 
 def _run(examples: Examples, task: _Task) -> _Outcome | str:

@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from enose_daemon.analysis.compare import compare_methods, repeated_folds, thinned
+from enose_daemon.analysis.comparing.methods import compare_methods
+from enose_daemon.analysis.comparing.splits import repeated_folds, thinned
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.examples import Examples

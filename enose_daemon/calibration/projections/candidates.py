@@ -7,15 +7,19 @@ from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 
-from enose_daemon.calibration.candidate import Candidate
-from enose_daemon.calibration.classifiers import KernelScores, NearestMedian, TunedNeighbours
 from enose_daemon.calibration.discriminant.fit import Recipe
-from enose_daemon.calibration.projections import (
+from enose_daemon.calibration.projections.classifiers import (
+    KernelScores,
+    NearestMedian,
+    TunedNeighbours,
+)
+from enose_daemon.calibration.projections.transformers import (
     ClassPLS,
     LeastSquaresPCA,
     ShrinkageLDA,
     SupervisedPCA,
 )
+from enose_daemon.calibration.validation.candidate import Candidate
 from enose_daemon.types.discriminant import DiscriminantEngine
 from enose_daemon.types.examples import Examples
 

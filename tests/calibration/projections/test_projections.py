@@ -6,15 +6,19 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
-from enose_daemon.calibration.classifiers import KernelScores, NearestMedian, TunedNeighbours
-from enose_daemon.calibration.committee import Committee
 from enose_daemon.calibration.discriminant.export import export
-from enose_daemon.calibration.projections import (
+from enose_daemon.calibration.projections.classifiers import (
+    KernelScores,
+    NearestMedian,
+    TunedNeighbours,
+)
+from enose_daemon.calibration.projections.transformers import (
     ClassPLS,
     LeastSquaresPCA,
     ShrinkageLDA,
     SupervisedPCA,
 )
+from enose_daemon.calibration.sniffs.committee import Committee
 from enose_daemon.inference.discriminant.steps import apply
 from enose_daemon.types.discriminant import Select
 

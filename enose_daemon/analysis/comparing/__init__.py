@@ -1,0 +1,1 @@
+"""`enose compare`: every candidate method on the same examples."""
