@@ -64,13 +64,12 @@ class Blend(Record):
 
 
 class Neighbours(Record):
-    """The mean of the `values` of the `count` nearest `points`, by 1 / distance if `weighted`."""
+    """The mean of the `values` of the `count` nearest `points`."""
 
     kind: Literal["neighbours"] = "neighbours"
     points: Floats
     values: Floats
     count: int
-    weighted: bool = False
 
 
 class KernelSum(Record):

@@ -45,13 +45,7 @@ def powered(rows: Floats) -> Chain:
         return exponent * stretch - np.log(variance + np.finfo(float).tiny) / 2
 
     best = EXPONENTS[np.argmax([likelihood(exponent) for exponent in EXPONENTS], axis=0)]
-    return standardised(
-        (
-            size,
-            Power(exponents=best),
-        ),
-        rows,
-    )
+    return standardised((size, Power(exponents=best)), rows)
 
 
 def _usual_size(rows: Floats, times: float) -> Scale:

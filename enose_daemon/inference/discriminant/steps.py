@@ -79,8 +79,4 @@ def _yeo_johnson(rows: Floats, exponents: Floats) -> Floats:
 def _neighbours(step: Neighbours, rows: Floats) -> Floats:
     squared = squared_distances(rows, step.points)
     nearest = np.argpartition(squared, step.count - 1, axis=1)[:, : step.count]
-    weights = np.ones(nearest.shape)
-    if step.weighted:
-        weights /= np.sqrt(np.take_along_axis(squared, nearest, axis=1)) + TINY
-    weights /= weights.sum(axis=1, keepdims=True)
-    return np.einsum("rk,rkv->rv", weights, step.values[nearest])
+    return step.values[nearest].mean(axis=1)

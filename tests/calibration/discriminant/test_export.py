@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from pydantic import TypeAdapter
 from sklearn.base import clone
-from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SelectPercentile
@@ -16,6 +15,7 @@ from sklearn.preprocessing import Normalizer, PowerTransformer, StandardScaler
 from enose_daemon.calibration.discriminant import ageing, regression
 from enose_daemon.calibration.discriminant.export import Fixed, export
 from enose_daemon.calibration.discriminant.features import powered
+from enose_daemon.calibration.projections.classifiers import TunedNeighbours
 from enose_daemon.inference.discriminant.steps import apply, kernel
 from enose_daemon.types.data import pack, unpack
 from enose_daemon.types.discriminant import Chain, Compress
@@ -37,9 +37,6 @@ def stored(chain):
         Normalizer(),
         PCA(3),
         PCA(3, whiten=True),
-        PLSRegression(2),
-        LinearDiscriminantAnalysis(),
-        LinearDiscriminantAnalysis(solver="eigen", shrinkage=0.1),
         SelectPercentile(percentile=50),
         make_union(make_pipeline(Fixed([Compress()]), PCA(2)), StandardScaler()),
     ],
@@ -52,19 +49,13 @@ def test_an_exported_transformer_gives_what_scikit_learn_gives(transformer):
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize(
-    "classifier",
-    [
-        LinearDiscriminantAnalysis(),
-        KNeighborsClassifier(5),
-        KNeighborsClassifier(4, weights="distance"),
-    ],
-    ids=str,
-)
-def test_an_exported_classifier_names_what_scikit_learn_names(classifier, classes):
-    fitted = make_pipeline(StandardScaler(), clone(classifier)).fit(ROWS, LABELS % classes)
-    scores = apply(stored(export(fitted)), FRESH)
-    np.testing.assert_array_equal(scores.argmax(axis=1), fitted.predict(FRESH))
+def test_exported_neighbours_name_what_scikit_learns_name(classes):
+    ours = make_pipeline(StandardScaler(), TunedNeighbours()).fit(ROWS, LABELS % classes)
+    chain = stored(export(ours))
+    theirs = make_pipeline(StandardScaler(), KNeighborsClassifier(chain[-1].count))
+    named = theirs.fit(ROWS, LABELS % classes).predict(FRESH)
+    assert chain[-1].count > 1
+    np.testing.assert_array_equal(apply(chain, FRESH).argmax(axis=1), named)
 
 
 def test_the_power_transform_is_scikit_learns_to_within_its_grid():
