@@ -74,7 +74,7 @@ class Rig:
             text=True,
             env=self.environment,
         )
-        self._logger = threading.Thread(target=self._gather_log, args=[self._process])
+        self._logger = threading.Thread(target=self._gather_log, args=[self._process], daemon=True)
         self._logger.start()
         return self
 
@@ -102,6 +102,7 @@ class Rig:
         code = self.process.wait(PATIENCE)
         self._logger.join(PATIENCE)
         self._process = None
+        assert not self._logger.is_alive(), "a worker has outlived the daemon, and holds its stderr"
         return code
 
     def fill_disk(self, full: bool = True) -> None:

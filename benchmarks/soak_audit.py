@@ -43,7 +43,8 @@ def audit(daemon: Rig, witness: Witness, acknowledged: set[int], tally: Counter[
     followers = {"steady": daemon.messages, "stalling": witness.followed}
     daemon.until(caught_up)
     tally.update(f"journaled {message['topic']}" for message in journal)
-    violations = [*_misplaced_alerts(journal, acknowledged), *_spoiled_events(journal)]
+    standing = {alarm["id"] for alarm in daemon.ask("status")["alarms"]}
+    violations = [*_misplaced_alerts(journal, acknowledged, standing), *_spoiled_events(journal)]
     if [message["seq"] for message in journal] != list(range(1, len(journal) + 1)):
         violations.append("the journal's numbers do not rise by one")
     for name, heard in followers.items():
@@ -62,7 +63,9 @@ def _numbered(messages: Iterable[Message]) -> list[Message]:
     return [each for each in messages if each["topic"].startswith(journaled) and each["seq"]]
 
 
-def _misplaced_alerts(journal: list[Message], acknowledged: set[int]) -> Iterator[str]:
+def _misplaced_alerts(
+    journal: list[Message], acknowledged: set[int], standing: set[str]
+) -> Iterator[str]:
     states: dict[str, str] = {}
     for message in journal:
         if message.get("missed"):  # the journal lacks changes that were published
@@ -71,12 +74,13 @@ def _misplaced_alerts(journal: list[Message], acknowledged: set[int]) -> Iterato
             continue
         if message["state"] == states.get(message["id"]):
             yield f"an alert was repeated: {message}"
-        if message["state"] == "cleared" and message["seq"] not in acknowledged:
+        asked_for = message["seq"] in acknowledged or states.get(message["id"]) == "acknowledged"
+        if message["state"] == "cleared" and not asked_for:
             yield f"an alarm cleared by itself: {message}"
         states[message["id"]] = message["state"]
     for alarm, state in states.items():
-        if state != "cleared":
-            yield f"the alarm {alarm} was last {state}, and no acknowledgement found it"
+        if state != "cleared" and alarm not in standing:
+            yield f"the alarm {alarm} was last {state}, and has vanished"
 
 
 def _spoiled_events(journal: list[Message]) -> Iterator[str]:

@@ -52,7 +52,9 @@ def test_a_step_of_the_wall_clock_ends_no_shelf_and_stops_no_heartbeat(tmp_path)
         daemon.process.send_signal(signal.SIGUSR2)
         while daemon.expect("heartbeat")["time"] > beat["time"]:
             pass
-        [alarm] = daemon.ask("status")["alarms"]
+        alarms = {each["id"]: each for each in daemon.ask("status")["alarms"]}
+        assert "bump" not in alarms
+        alarm = alarms[ALARM]
         assert (alarm["state"], alarm["shelved_for"]) == ("shelved", pytest.approx(3600, rel=0.2))
 
 

@@ -3,7 +3,6 @@ from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
 import numpy as np
-import psutil
 import pytest
 import zmq
 
@@ -130,6 +129,3 @@ def test_a_worker_that_is_killed_or_stopped_is_replaced_and_costs_no_event(tmp_p
             daemon.expect("health", part="workers", ok=True)
         stop_leaks(device)
         assert daemon.expect("event.end", event_id=1)["analytes"][0]["name"] == "ammonia"
-        [orphan] = daemon.until(daemon.workers)
-        daemon.stop(signal.SIGKILL)  # returns once the worker, too, has closed its stderr
-        assert not psutil.pid_exists(orphan.pid) or orphan.num_fds() == 0
