@@ -4,33 +4,26 @@ Bad input raises `InputError`. `options` says what a file does not say itself, s
 `progress` is called with what is being done and the share that is done.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
-
-from enose_daemon.analysis.accuracy import score_rows
 from enose_daemon.analysis.many_recordings import Analysis, analyze_many
+from enose_daemon.analysis.rows import Identification, identify_rows
 from enose_daemon.files.exposures import read_exposure_log
 from enose_daemon.files.matching import match_exposures
 from enose_daemon.files.model_file import read_model, write_model
 from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions
 from enose_daemon.files.paths import expand_folders
-from enose_daemon.files.patterns import PatternTable, patterns_of
+from enose_daemon.files.patterns import PatternTable
 from enose_daemon.files.patterns import read_pattern_table as read_table
 from enose_daemon.files.recording import Recording
 from enose_daemon.files.recording import open_recording as read
 from enose_daemon.files.sniff_folders import exposures_from_folders
-from enose_daemon.inference.solver import Solver
 from enose_daemon.types.data import Floats
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.model import Model
-from enose_daemon.types.pattern import Pattern
 from enose_daemon.types.progress import Progress, silent
-from enose_daemon.types.result import Result
-from enose_daemon.types.scores import Scores
 from enose_daemon.types.stream import Response
 
 if TYPE_CHECKING:
@@ -50,15 +43,6 @@ __all__ = [
 ]
 
 File = Path | str
-
-_PATTERNS_AT_A_TIME = 500
-
-
-@dataclass(frozen=True)
-class Identification:
-    results: list[Result]  # one for each row, in order
-    ids: list[str] | None = None
-    scores: Scores | None = None  # if the table says what was in the air
 
 
 def calibrate(
@@ -101,11 +85,7 @@ def identify(
         )
     if isinstance(table, Path | str):
         table = read_table(table, options.for_model(model))
-    if not isinstance(table, PatternTable):
-        return Identification(_solve(_patterns_in(table, model), model, progress))
-    results = _solve(table.patterns(model), model, progress)
-    scores = score_rows(model, table.analytes, table.amounts, results) if table.analytes else None
-    return Identification(results, table.ids, scores)
+    return identify_rows(table, model, progress)
 
 
 def analyze(
@@ -134,9 +114,15 @@ def analyze(
         folders = [Path(each) for each in recordings if whole and isinstance(each, Path | str)]
         truth = exposures_from_folders(folders)
     return analyze_many(
-        opened, model, truth, whole=whole, keep_readings=readings, jobs=jobs, cluster=cluster,
+        opened,
+        model,
+        truth,
+        whole=whole,
+        keep_readings=readings,
+        jobs=jobs,
+        cluster=cluster,
         progress=progress,
-    )  # fmt: skip
+    )
 
 
 def subscribe(
@@ -156,18 +142,3 @@ def _open(source: File | Recording, options: ReadOptions, log: Path | None) -> l
     if isinstance(source, Recording):
         return [source]
     return [read(path, options) for path in expand_folders([Path(source)], but=log)]
-
-
-def _patterns_in(responses: Floats, model: Model) -> list[Pattern]:
-    rows = np.atleast_2d(np.asarray(responses, dtype=float))
-    if rows.shape[1:] != (len(model.channels),):
-        raise InputError(f"the array is {rows.shape}; the model has {len(model.channels)} channels")
-    return patterns_of(rows)
-
-
-def _solve(patterns: Sequence[Pattern], model: Model, progress: Progress) -> list[Result]:
-    solver, results = Solver(model.analytes, model.engine), list[Result]()
-    for start in range(0, len(patterns), _PATTERNS_AT_A_TIME):
-        progress("identifying", start / len(patterns))
-        results += solver.solve(patterns[start : start + _PATTERNS_AT_A_TIME])
-    return results

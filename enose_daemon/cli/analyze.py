@@ -4,7 +4,6 @@ import math
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -17,11 +16,10 @@ from enose_daemon.files.paths import check_not_an_input, expand_folders
 from enose_daemon.files.writing import csv_line, heading
 from enose_daemon.service.wording import describe_result, printable
 from enose_daemon.types.model import Model
+from enose_daemon.views.quantities import date_of
 
 if TYPE_CHECKING:
     from enose_daemon.analysis.findings import Findings
-
-_CALENDAR_TIMES = (1e9, 1e10)
 
 
 def analyze(
@@ -103,9 +101,7 @@ def _print_results(found: Sequence["Findings"], whole: bool, json: bool) -> None
 
 
 def _time(seconds: float | None) -> str:
-    if seconds is not None and _CALENDAR_TIMES[0] < seconds < _CALENDAR_TIMES[1]:
-        return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M:%S}"
-    return "" if seconds is None else f"{seconds:.1f} s"
+    return "" if seconds is None else date_of(seconds) or f"{seconds:.1f} s"
 
 
 def _write_readings(file: BinaryIO, found: Sequence["Findings"], model: Model) -> None:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import TextIO
 
 from enose_daemon.cli.output import print_table
-from enose_daemon.service.wording import number, printable
+from enose_daemon.service.wording import printable
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.scores import AnalyteScore, Scores
+from enose_daemon.views.quantities import detection_limit_of, range_of
 
 _MOST_CONFUSIONS = 8
 
@@ -35,13 +36,9 @@ def print_scores(
 
 def _row(score: AnalyteScore, analyte: Analyte | None) -> list[object]:
     found, right, error = map(_share, (score.found, score.right, score.median_error))
-    span = limit = "-"
-    if analyte is None:
-        span = "not in the model"
-    elif analyte.low is not None and analyte.high is not None:
-        span = f"{number(analyte.low)} to {number(analyte.high)} {analyte.unit}"
-    if analyte and analyte.detection_limit is not None:
-        limit = f"{number(analyte.detection_limit)} {analyte.unit}"
+    span, limit = "not in the model", "-"
+    if analyte:
+        span, limit = range_of(analyte) or "-", detection_limit_of(analyte) or "-"
     return [score.name, score.count, found, right, score.false, error, span, limit]
 
 

@@ -1,11 +1,8 @@
 """A comparison of methods, as pictures."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -14,22 +11,15 @@ from enose_daemon.analysis.comparing.methods import Standing
 from enose_daemon.analysis.comparing.planes import Planes
 from enose_daemon.files.atomic import replacing
 from enose_daemon.files.errors import explaining
+from enose_daemon.views.plotting import label, plotting
 
 MOST_CLASSES = 60  # more cannot be read in a legend or along an axis
 ACCURACY = "share of held-out examples right"
 MARKERS = "os^DvP"
-STYLE: Any = {
-    "text.parse_math": False,  # an analyte's name stays text
-    "figure.constrained_layout.use": True,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-}
 
 
 def write_plots(folder: Path, standings: Sequence[Standing], planes: Planes) -> None:
-    # A name in a script that the font lacks is drawn as boxes, which is warning enough.
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")
+    with plotting():
         figures = {
             "accuracy": _accuracy(standings),
             "confusion": _confusion(standings[0]),
@@ -73,26 +63,26 @@ def _confusion(standing: Standing) -> Figure:
     figure = Figure((5.5 + 0.17 * len(found), 4 + 0.17 * len(truths)))
     axes = figure.subplots()
     figure.colorbar(axes.imshow(shares, cmap="Blues", vmin=0, vmax=1), label="share of the row")
-    axes.set_xticks(range(len(found)), map(_short, found), rotation=90)
-    axes.set_yticks(range(len(truths)), map(_short, truths))
+    axes.set_xticks(range(len(found)), map(label, found), rotation=90)
+    axes.set_yticks(range(len(truths)), map(label, truths))
     axes.set(title=standing.method, xlabel="found", ylabel="truth")
     return figure
 
 
-def _curves(curves: dict[str, dict[float, float]], label: str) -> Figure:
+def _curves(curves: dict[str, dict[float, float]], across: str) -> Figure:
     figure = Figure((9, 5))
     axes = figure.subplots()
     for number, (method, curve) in enumerate(curves.items()):
         marker = MARKERS[number % len(MARKERS)]
         axes.plot(list(curve), list(curve.values()), marker=marker, label=method)
-    axes.set(xlabel=label, ylabel=ACCURACY, ylim=(-0.02, 1.02))
+    axes.set(xlabel=across, ylabel=ACCURACY, ylim=(-0.02, 1.02))
     figure.legend(loc="outside right upper", frameon=False)
     return figure
 
 
 def _projections(planes: Planes) -> Figure:
     commonest = np.argsort(-np.bincount(planes.labels), kind="stable")[:MOST_CLASSES]
-    shown = sorted(commonest, key=lambda label: planes.classes[label])
+    shown = sorted(commonest, key=lambda kind: planes.classes[kind])
     columns = 1 + len(shown) // 31
     figure = Figure((12 + 2 * columns, 8))
     figure.suptitle("Hollow points were fitted; solid ones were held out")
@@ -102,15 +92,11 @@ def _projections(planes: Planes) -> Figure:
     ]
     for place, (method, points) in enumerate(planes.points.items(), 1):
         axes = figure.add_subplot(2, 3, place, title=method, xticks=[], yticks=[])
-        for label, key in zip(shown, keys, strict=True):
+        for kind, key in zip(shown, keys, strict=True):
             for held_out, fill in ((False, "none"), (True, "full")):
-                chosen = points[(planes.labels == label) & (planes.held_out == held_out)]
+                chosen = points[(planes.labels == kind) & (planes.held_out == held_out)]
                 color, marker = key.get_color(), key.get_marker()
                 axes.plot(*chosen.T, linestyle="", color=color, marker=marker, fillstyle=fill)
-    names = [_short(planes.classes[label]) for label in shown]
+    names = [label(planes.classes[kind]) for kind in shown]
     figure.legend(keys, names, loc="outside right upper", ncols=columns, frameon=False)
     return figure
-
-
-def _short(name: str) -> str:
-    return name if len(name) <= 28 else f"{name[:25]}..."

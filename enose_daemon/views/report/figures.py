@@ -1,48 +1,31 @@
 """Matplotlib figures as inline SVG, and times as a reader wants them."""
 
 import io
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from datetime import UTC, datetime
+from collections.abc import Sequence
 from typing import Any
 
-import matplotlib
 import matplotlib.dates
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from enose_daemon.service.wording import printable
+from enose_daemon.views.plotting import label
+from enose_daemon.views.quantities import date_of, is_a_date
 from enose_daemon.views.report.html import Html, tag
 
 BLUE, RED, AMBER, GREEN, GREY = "#1864ab", "#c1121f", "#d9820b", "#23703f", "#868e96"
 WIDTH = 10.0
-LONGEST_LABEL = 32
-# A clock that reads between these counts from the epoch.
-DATES = (5e8, 1e10)
 
-_STYLE: dict[Any, Any] = {
+STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
-    "text.parse_math": False,  # a name stays text
     "font.size": 9,
     "axes.titlesize": 10,
     "axes.titlelocation": "left",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
     "axes.formatter.useoffset": False,
     "axes.xmargin": 0,
     "date.converter": "concise",
-    "figure.constrained_layout.use": True,
 }
-
-
-@contextmanager
-def report_style() -> Iterator[None]:
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text, in its own fonts
-        yield
 
 
 def panels(titles: Sequence[str], columns: int, height: float) -> tuple[Figure, list[Axes]]:
@@ -54,11 +37,6 @@ def panels(titles: Sequence[str], columns: int, height: float) -> tuple[Figure, 
         axes.set_title(label(title))
         axes.locator_params(axis="y", nbins=3)
     return figure, made
-
-
-def label(name: str) -> str:
-    text = printable(name)
-    return text if len(text) <= LONGEST_LABEL else text[: LONGEST_LABEL - 1] + "…"
 
 
 def inline(figure: Figure, description: str) -> Html:
@@ -73,14 +51,12 @@ def inline(figure: Figure, description: str) -> Html:
 def moment(seconds: float | None) -> str | None:
     if seconds is None:
         return None
-    if DATES[0] < seconds < DATES[1]:
-        return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M:%S")
-    return f"{seconds:.0f} s"
+    return date_of(seconds) or f"{seconds:.0f} s"
 
 
 class TimeAxis:
     def __init__(self, first: float, last: float) -> None:
-        self._dated = DATES[0] < first <= last < DATES[1]
+        self._dated = is_a_date(first) and is_a_date(last)
         self._ends = first, max(last, first + 1)
         self.name = "time (UTC)" if self._dated else "time (s)"
 

@@ -6,12 +6,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from enose_daemon.calibration.separation.known import KnownGas, gases_of
-from enose_daemon.service.wording import number
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.model import Model
 from enose_daemon.types.scores import AnalyteScore, Scores
+from enose_daemon.views.plotting import label
+from enose_daemon.views.quantities import detection_limit_of, range_of
 from enose_daemon.views.report import figures
-from enose_daemon.views.report.figures import inline, label, moment, panels
+from enose_daemon.views.report.figures import inline, moment, panels
 from enose_daemon.views.report.html import Html, facts, note, section, table, tag
 
 MOST_NAMED_CHANNELS = 48
@@ -51,11 +52,7 @@ def _analytes(analytes: Sequence[Analyte], scores: Scores | None) -> Html:
     rows = []
     for analyte in analytes:
         score = scored.get(analyte.name, AnalyteScore(name=analyte.name, count=0))
-        span, limit = "named, not measured", None
-        if analyte.unit and analyte.low is not None and analyte.high is not None:
-            span = f"{number(analyte.low)} to {number(analyte.high)} {analyte.unit}"
-        if analyte.detection_limit is not None:
-            limit = f"{number(analyte.detection_limit)} {analyte.unit}"
+        span, limit = range_of(analyte) or "named, not measured", detection_limit_of(analyte)
         shares = map(_share, (score.found, score.right, score.median_error))
         rows.append([analyte.name, span, limit, score.count, *shares])
     header = ["Analyte", "Range", "Detection limit", "Examples", "Found", "Right", "Median error"]

@@ -13,7 +13,8 @@ from enose_daemon.service.config import load_config
 from enose_daemon.service.setup import load_setup
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.progress import Progress
-from enose_daemon.views.report.figures import report_style
+from enose_daemon.views.plotting import plotting
+from enose_daemon.views.report.figures import STYLE
 from enose_daemon.views.report.html import Html, note, page, section
 from enose_daemon.views.report.journal import journal_sections
 from enose_daemon.views.report.model import model_sections
@@ -44,7 +45,7 @@ def report_on(
         progress("drawing", 1.0)
         return done
 
-    with report_style():
+    with plotting(STYLE):
         if config == subject or (state_dir / journal.FILE_NAME).is_file():
             kind, sections = "Journal", [*journal_sections(journal.read_journal(state_dir))]
             recorded = state_dir / recorder.FOLDER_NAME
