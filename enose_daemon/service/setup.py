@@ -8,7 +8,7 @@ from enose_daemon.files.model_file import read_model
 from enose_daemon.service.config import Config, load_config
 from enose_daemon.service.validation import suggestion
 from enose_daemon.stream.opening import open_stream
-from enose_daemon.types.errors import InputError
+from enose_daemon.types.errors import InputError, blaming
 from enose_daemon.types.model import Model
 
 
@@ -23,10 +23,8 @@ def load_setup(path: Path) -> Setup:
     """Refuses a model that cannot follow a device, and a limit that could never fire."""
     config = load_config(path)
     model = read_model(config.model)
-    try:
+    with blaming(config.model):
         open_stream(model)
-    except InputError as error:
-        raise InputError(f"{config.model}: {error}") from error
     names = [analyte.name for analyte in model.analytes]
     for name in config.filter_removes:
         if name not in names:
