@@ -1,6 +1,6 @@
 """`enose ack`."""
 
-from enose_daemon.cli.target import JsonFlag, KeyFile, Target, address_of, print_changes
+from enose_daemon.cli.common.target import JsonFlag, KeyFile, Target, address_of, print_changes
 from enose_daemon.client import request
 
 

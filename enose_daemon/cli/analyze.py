@@ -7,9 +7,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from enose_daemon.cli.options import DEFAULT_READING, Reading
-from enose_daemon.cli.output import Flag, print_json, print_table, progress_bar
-from enose_daemon.cli.scores import print_scores
+from enose_daemon.cli.common.output import Flag, print_json, print_table, progress_bar
+from enose_daemon.cli.common.reading import DEFAULT_READING, Reading
+from enose_daemon.cli.common.scores import print_scores
 from enose_daemon.files.atomic import replacing
 from enose_daemon.files.errors import explaining
 from enose_daemon.files.paths import check_not_an_input, expand_folders

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from enose_daemon.cli.target import JsonFlag, KeyFile, Target, address_of, seconds_in
+from enose_daemon.cli.common.target import JsonFlag, KeyFile, Target, address_of, seconds_in
 from enose_daemon.client import Subscription, request
 from enose_daemon.messages import Message
 from enose_daemon.service.wording import News, describe

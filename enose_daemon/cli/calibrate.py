@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from enose_daemon.cli.options import DEFAULT_READING, Reading
-from enose_daemon.cli.output import Flag, print_json, progress_bar
-from enose_daemon.cli.scores import print_scores
+from enose_daemon.cli.common.output import Flag, print_json, progress_bar
+from enose_daemon.cli.common.reading import DEFAULT_READING, Reading
+from enose_daemon.cli.common.scores import print_scores
 from enose_daemon.files.columns import Column, listed
 from enose_daemon.files.model_file import check_replaceable, write_model
 from enose_daemon.service.wording import printable

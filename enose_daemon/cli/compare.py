@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
-from enose_daemon.cli.options import DEFAULT_READING, Reading
-from enose_daemon.cli.output import Flag, print_json, print_table, progress_bar
+from enose_daemon.cli.common.output import Flag, print_json, print_table, progress_bar
+from enose_daemon.cli.common.reading import DEFAULT_READING, Reading
 from enose_daemon.files.errors import explaining
 from enose_daemon.service.wording import printable
 from enose_daemon.types.errors import InputError, needing_extra

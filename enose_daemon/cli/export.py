@@ -6,8 +6,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from enose_daemon.cli.options import DEFAULT_READING, Reading
-from enose_daemon.cli.output import progress_bar
+from enose_daemon.cli.common.output import progress_bar
+from enose_daemon.cli.common.reading import DEFAULT_READING, Reading
 from enose_daemon.files.atomic import replacing
 from enose_daemon.files.columns import with_role
 from enose_daemon.files.errors import explaining

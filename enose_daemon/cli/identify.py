@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-from enose_daemon.cli.options import DEFAULT_READING, Reading
-from enose_daemon.cli.output import Flag, print_json, print_table, progress_bar
-from enose_daemon.cli.scores import print_scores
+from enose_daemon.cli.common.output import Flag, print_json, print_table, progress_bar
+from enose_daemon.cli.common.reading import DEFAULT_READING, Reading
+from enose_daemon.cli.common.scores import print_scores
 from enose_daemon.service.wording import describe_result
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from enose_daemon.calibration.separation.naming import with_named_source
-from enose_daemon.cli.target import KeyFile, address_of
+from enose_daemon.cli.common.target import KeyFile, address_of
 from enose_daemon.client import NoAnswerError, request
 from enose_daemon.files.model_file import read_model, write_model
 from enose_daemon.service.config import load_config

@@ -11,7 +11,7 @@ from typing import Annotated
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
-from enose_daemon.cli.output import Flag
+from enose_daemon.cli.common.output import Flag
 from enose_daemon.files.exposures import log_beside
 from enose_daemon.service.bench.guides import Plan, Prompts, describe
 from enose_daemon.service.bench.notebook import Notebook, SniffNotebook

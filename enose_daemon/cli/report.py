@@ -5,8 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from enose_daemon.cli.options import DEFAULT_READING, Reading
-from enose_daemon.cli.output import progress_bar
+from enose_daemon.cli.common.output import progress_bar
+from enose_daemon.cli.common.reading import DEFAULT_READING, Reading
 from enose_daemon.files.atomic import write_atomically
 from enose_daemon.files.errors import explaining
 from enose_daemon.files.paths import first_bytes

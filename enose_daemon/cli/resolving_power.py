@@ -6,8 +6,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from enose_daemon.cli.options import DEFAULT_READING, Reading, Repeated
-from enose_daemon.cli.output import Flag, print_json, print_table, progress_bar
+from enose_daemon.cli.common.output import Flag, print_json, print_table, progress_bar
+from enose_daemon.cli.common.reading import DEFAULT_READING, Reading, Repeated
 from enose_daemon.service.wording import number, printable
 from enose_daemon.types.errors import blaming
 

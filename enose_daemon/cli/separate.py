@@ -11,8 +11,8 @@ from cyclopts.validators import Number
 
 from enose_daemon.calibration.separation.matching import THRESHOLD, Method, best_match
 from enose_daemon.calibration.separation.preprocessing import Baseline, Compression, Normalisation
-from enose_daemon.cli.options import DEFAULT_READING, Reading
-from enose_daemon.cli.output import Flag, print_json, print_table, progress_bar
+from enose_daemon.cli.common.output import Flag, print_json, print_table, progress_bar
+from enose_daemon.cli.common.reading import DEFAULT_READING, Reading
 from enose_daemon.files.paths import expand_folders
 from enose_daemon.types.errors import InputError, blaming
 

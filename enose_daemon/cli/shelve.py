@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from enose_daemon.cli.target import (
+from enose_daemon.cli.common.target import (
     JsonFlag,
     KeyFile,
     Target,

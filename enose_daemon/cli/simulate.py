@@ -13,7 +13,7 @@ from typing import Annotated
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
-from enose_daemon.cli.output import Flag
+from enose_daemon.cli.common.output import Flag
 from enose_daemon.files.errors import explaining
 from enose_daemon.types.errors import InputError, needing_extra
 from enose_sim import FilmArray, Release

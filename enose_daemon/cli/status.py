@@ -7,7 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
-from enose_daemon.cli.target import JsonFlag, KeyFile, Target, address_of
+from enose_daemon.cli.common.target import JsonFlag, KeyFile, Target, address_of
 from enose_daemon.client import request
 from enose_daemon.types.errors import InputError
 from enose_daemon.views.status import NO_ANSWER, exit_code, status_text

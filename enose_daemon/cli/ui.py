@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
-from enose_daemon.cli.target import KeyFile, address_of
+from enose_daemon.cli.common.target import KeyFile, address_of
 from enose_daemon.views.live.server import LiveServer
 
 

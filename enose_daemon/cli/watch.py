@@ -9,16 +9,16 @@ from typing import Annotated
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
-from enose_daemon.cli.output import Flag
-from enose_daemon.cli.target import JsonFlag, KeyFile, Target, address_of
+from enose_daemon.cli.common.output import Flag
+from enose_daemon.cli.common.target import JsonFlag, KeyFile, Target, address_of
 from enose_daemon.client import Subscription
 from enose_daemon.client.subscription import PATIENCE
 from enose_daemon.messages import Message
 from enose_daemon.service.logs import setup_logs
 from enose_daemon.service.wording import News, describe, local_time, printable
 from enose_daemon.types.errors import InputError
-from enose_daemon.views.bookmark import Bookmark
-from enose_daemon.views.notifier import Notifier
+from enose_daemon.views.watch.bookmark import Bookmark
+from enose_daemon.views.watch.notifier import Notifier
 
 
 def watch(
@@ -51,7 +51,7 @@ def watch(
     address = address_of(config, key)
     has_screen = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
     if has_screen and since is None and command is None and not (as_json or everything or bookmark):
-        from enose_daemon.views.terminal import show_live
+        from enose_daemon.views.watch.terminal import show_live
 
         show_live(address)
         return

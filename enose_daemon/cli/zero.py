@@ -1,6 +1,6 @@
 """`enose zero`."""
 
-from enose_daemon.cli.target import KeyFile, Target, address_of
+from enose_daemon.cli.common.target import KeyFile, Target, address_of
 from enose_daemon.client import request
 from enose_daemon.service.wording import describe_result, printable
 

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from benchmarks.rig import ENOSE
-from enose_daemon.cli.target import address_of
+from enose_daemon.cli.common.target import address_of
 from enose_daemon.client import Address
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.errors import InputError

@@ -4,8 +4,8 @@ import pytest
 
 from enose_daemon.messages import envelope
 from enose_daemon.types.errors import InputError
-from enose_daemon.views import notifier
-from enose_daemon.views.bookmark import Bookmark
+from enose_daemon.views.watch import notifier
+from enose_daemon.views.watch.bookmark import Bookmark
 
 SILENCE = envelope("silence", "cabin", 0.0, {"text": "$(touch surprise); no word"})
 

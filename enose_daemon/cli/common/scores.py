@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TextIO
 
-from enose_daemon.cli.output import print_table
+from enose_daemon.cli.common.output import print_table
 from enose_daemon.service.wording import printable
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.scores import AnalyteScore, Scores

@@ -8,7 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from enose_daemon.alarms.duration import parse_duration
-from enose_daemon.cli.output import Flag
+from enose_daemon.cli.common.output import Flag
 from enose_daemon.client import Address
 from enose_daemon.messages import DEFAULT_CONTROL, DEFAULT_PUBLISH, Message
 from enose_daemon.service import endpoints

@@ -1,0 +1,1 @@
+"""`enose watch`: its live view, its bookmark, and the command that it tells."""
