@@ -38,13 +38,18 @@ class Health(State):
     usable: Bools
     noise: Floats
     lively: Bools
+    lively_together: bool = False
 
     @classmethod
     def fresh(cls, settings: StreamSettings) -> "Health":
         count = len(settings.noise)
         usable = np.ones(count, np.bool_)
         return cls(
-            faults=[None] * count, usable=usable, noise=settings.noise, lively=settings.lively
+            faults=[None] * count,
+            usable=usable,
+            noise=settings.noise,
+            lively=settings.lively,
+            lively_together=settings.lively_together,
         )
 
     def set(self, channels: Bools, fault: str | None, time: float) -> Changes:
@@ -72,6 +77,7 @@ class Health(State):
         blended = np.where(seen > 2 * self.noise, seen, blended)
         self.noise = np.where(self.usable & np.isfinite(blended), blended, self.noise)
         self.lively = self.lively | (self.usable & (moved.mean(axis=0) > LIVELY_SHARE))
+        self.lively_together |= are_lively_together(moved)
 
     def past_scale(self, newest: Floats, moved: Bools, yardstick: Yardstick, reach: Floats) -> Past:
         """Sort out the channels that are at a rail, or beyond any reading."""
@@ -93,15 +99,23 @@ class Health(State):
         if not idle.any():
             return []
         dead = self.set(idle & np.isnan(responses).all(axis=0), "dead", time)
-        return dead + self.set(idle & self.lively, "stuck", time)
+        return dead + self.set(idle & (self.lively | self._frozen(moved)), "stuck", time)
 
     def calm(self, responses: Floats, moved: Bools) -> Bools:
         """The channels that gave ordinary values all through this stretch."""
         jitter = np.sqrt((np.diff(responses, axis=0) ** 2).mean(axis=0) / 2) / self.noise
         # In gas every channel is livelier, so the others set the standard.
         usual = max(np.median(jitter[self.usable]), 1) if self.usable.any() else 1
-        alive = ~self.lively | (moved.mean(axis=0) > 0.5)
+        alive = (~self.lively | (moved.mean(axis=0) > 0.5)) & (not self._frozen(moved))
         return alive & (jitter < CALM_SIGMAS * np.nan_to_num(usual, nan=1))
+
+    def _frozen(self, moved: Bools) -> bool:
+        return self.lively_together and not moved.any()
+
+
+def are_lively_together(moved: Bools) -> bool:
+    """Each channel of a coarse converter may rest for a while, though all at once never do."""
+    return bool(moved.any(axis=1).mean() > LIVELY_SHARE)
 
 
 def noise_of(values: Floats) -> Floats:

@@ -28,6 +28,7 @@ class StreamSettings(Record):
     noise: Floats  # standard deviation of one bin
     least_noise: Floats  # one step of the converter, or too little to matter if that is more
     lively: Bools  # channels so noisy that a constant value is a fault
+    lively_together: bool = False  # the same for all the channels at once
     wander: Floats  # covariance of clean air's change over a hop or two, without the noise
     drift: Floats  # covariance of clean air's change over `drift_seconds`
     drift_seconds: float

@@ -93,3 +93,20 @@ def test_a_coarse_converter_that_is_merely_quiet_is_not_stuck():
     seen = watch(coarse(block_of(RELEASES, 24 * HOUR, array)), model)
     assert_both_read(seen)
     assert not seen.changes
+
+
+@pytest.mark.parametrize("since", [0, 1000])
+def test_a_coarse_converter_that_freezes_whole_is_not_clean_air(since):
+    array = FilmArray(8, 3, noise=5e-5, scatter=0.05)
+
+    def coarse(block):
+        size = 8e-5 * array.resistance
+        return replace(block, values=np.round(block.values / size) * size)
+
+    plan = bench_plan(array.gases)
+    model = model_from(coarse(block_of(plan, plan[-1].end + 600, array, seed=0)), plan)
+    assert not model.stream.lively.any()
+    block = coarse(block_of(RELEASES, 6000, array))
+    seen = watch(changed(block, since, 3500, range(8), FAULTS["stuck"]), model)
+    assert seen.statuses(since + 400, 3490) == {"invalid"}
+    assert amounts_in(seen.events[-1]) == pytest.approx(RELEASES[-1].amounts, rel=0.25)

@@ -20,7 +20,7 @@ from enose_daemon.calibration.recordings.tracking import tracking_examples
 from enose_daemon.files.recording import Recording
 from enose_daemon.stream.bins import CLIMATE_COLUMNS
 from enose_daemon.stream.conditioning import Conditioner
-from enose_daemon.stream.health import LIVELY_SHARE, noise_of
+from enose_daemon.stream.health import LIVELY_SHARE, are_lively_together, noise_of
 from enose_daemon.stream.ring import HOP, mean_of
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Floats
@@ -116,7 +116,8 @@ def _first_settings(
     if not rests or all(stretch.clean for run in runs for stretch in run):
         raise InputError(
             "the recordings need some clean air, and gas for more than a few samples. "
-            "Time that no row of the exposure log covers is clean air"
+            "Time that no row of the exposure log covers is clean air. "
+            "If a recording's times are not seconds, give their unit, as in --unit time=ms"
         )
     values = np.concatenate([rest.values for rest in rests])
     values = values[-MOST_BINS:]
@@ -140,6 +141,7 @@ def _first_settings(
         noise=noise,
         least_noise=converter_step / scale,
         lively=(np.diff(values, axis=0) != 0).mean(axis=0) > LIVELY_SHARE,
+        lively_together=are_lively_together(np.abs(np.diff(values, axis=0)) > 0),
         wander=square,
         drift=square,
         drift_seconds=clean_air.DRIFT_SECONDS,
