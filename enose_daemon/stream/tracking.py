@@ -16,6 +16,7 @@ GAS_FROM, GAS_UNTIL = 1.0, -1.0  # log-odds
 AGREEING_BINS = 8
 # A change over the history of less than this share of the calibrated responses counts as rest.
 RESTING_SHARE = 0.05
+CHANGE_PRICE, FALL_PRICE = 0.5, 10.0
 
 
 class Episode(State):
@@ -91,8 +92,7 @@ class TrackingWatch(Watch[TrackingMemory]):
         else:
             memory.dissent_since = memory.dissent_since if memory.dissent else now
             memory.dissent += 1
-        # Strong and steady: the response, less its change over the history.
-        merit = float(np.linalg.norm(scaled[-1]) - np.linalg.norm(scaled[-1] - scaled[0]))
+        merit = _merit(scaled)
         if event is not None and (pattern.off_scale, merit) > (event.best.off_scale, event.merit):
             event.best, event.merit = pattern, merit
         if memory.dissent < AGREEING_BINS:
@@ -105,6 +105,13 @@ class TrackingWatch(Watch[TrackingMemory]):
             number=memory.events, start=start, detected_at=now, best=pattern, merit=merit
         )
         self.outputs.append(EventStart(memory.events, start, now))
+
+
+def _merit(scaled: Floats) -> float:
+    """Strong and steady. After a brief gas the tail is as steady, but it reads as clean air."""
+    sizes = np.linalg.norm(scaled, axis=1)
+    change, fall = np.linalg.norm(scaled[-1] - scaled[0]), sizes.max() - sizes[-1]
+    return float(sizes[-1] - CHANGE_PRICE * change - FALL_PRICE * fall)
 
 
 def window_means(times: Floats, responses: Floats, edges: Floats, nows: Floats) -> Floats:

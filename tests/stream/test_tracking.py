@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from enose_sim import Release
 from tests.stream.air import amounts_in, block_of, changed, hurried_plan, tracking_model, watch
 
 PLAN = hurried_plan(1, seed=3)
@@ -24,3 +25,10 @@ def test_gases_that_follow_each_other_closely_are_read_in_turn():
 def test_losing_the_channels_is_no_reading():
     seen = watch(changed(flight(), 200, 280, range(16), lambda _: np.nan), tracking_model())
     assert seen.statuses(205, 279) == {"invalid"}
+
+
+@pytest.mark.parametrize("seconds", [30, 60, 90])
+def test_a_gas_briefer_than_the_history_is_an_event(seconds):
+    release = Release(400, 400 + seconds, {"ethanol": 150})
+    seen = watch(block_of([release], 1000, step=1.0), tracking_model())
+    assert [set(amounts_in(event)) for event in seen.events] == [{"ethanol"}]
