@@ -7,11 +7,12 @@ from itertools import compress
 import numpy as np
 
 from enose_daemon.calibration.lesson import Lesson
-from enose_daemon.files.columns import listed
+from enose_daemon.files.columns import listed, with_role
 from enose_daemon.types.data import Bools
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.model import Model
 from enose_daemon.types.scores import Scores
+from enose_daemon.types.stream import StreamSettings
 
 ENOUGH_EXPOSURES = 5
 _NARROW_RANGE = 1.5  # the greatest amount over the least
@@ -44,7 +45,21 @@ def advise(model: Model, lesson: Lesson, is_extension: bool = False) -> list[str
             "This model reads tables only. To use it in `run` and `analyze`, calibrate with "
             "--response dR/R0 or --response dR, whichever the table holds."
         )
+    elif lesson.settings is None and not is_extension:
+        advice += _on_scale(model, lesson)
     return advice
+
+
+def _on_scale(model: Model, lesson: Lesson) -> Iterator[str]:
+    """Nothing in a table's numbers tells a fraction from a percentage."""
+    is_ratio = isinstance(model.stream, StreamSettings) and model.stream.response == "dR/R0"
+    if is_ratio and not any(column.unit for column in with_role(lesson.columns, "channel")):
+        largest = float(f"{np.nanmax(np.abs(lesson.examples.responses)):.3g}")
+        yield (
+            f"The largest response, {largest:g}, is taken as a change of {100 * largest:g}%. "
+            "If the table is in per cent or ppm, say so, as in --unit 's*=%', "
+            "or gas will read as clean air."
+        )
 
 
 def _is_a_recording(lesson: Lesson) -> bool:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from enose_daemon import api
+from enose_daemon.files.options import ReadOptions
 from enose_daemon.types.errors import InputError
 from enose_sim import FilmArray, Release
 from enose_sim.scenarios import ladder
@@ -123,3 +124,12 @@ def test_own_logs_must_all_be_there_and_agree_on_units(tmp_path):
     (tmp_path / "b-exposures.csv").unlink()
     with pytest.raises(InputError, match=r"b\.csv: has no b-exposures\.csv"):
         api.calibrate(*runs)
+
+
+def test_a_table_of_ratios_with_no_unit_is_told_how_it_was_read(tmp_path):
+    def advice(**options):
+        given = {"engine": "forward", "response": "dR/R0", "options": ReadOptions(**options)}
+        return " ".join(api.calibrate(write_table(tmp_path / "t.csv"), **given).advice)
+
+    assert "If the table is in per cent" in advice()
+    assert "per cent" not in advice(units={"s*": "%"})
