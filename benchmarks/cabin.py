@@ -5,11 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from enose_daemon.calibration.recordings.learning import learn_from_recordings
-
-from enose_daemon.calibration.choice import choose_engine
+from benchmarks.simulated import model_of
 from enose_daemon.files.recording import ArrayRecording
-from enose_daemon.types.exposure import Exposure
 from enose_daemon.types.model import Model
 from enose_drivers.block import Block
 from enose_sim import FilmArray, Release
@@ -28,15 +25,7 @@ LEAK = {"ammonia": 60.0}
 def calibrated(array: FilmArray = ARRAY) -> Model:
     plan = bench_plan(array.gases)
     samples = array.recording(plan, plan[-1].end + 600, STEP)
-    bench = ArrayRecording(array.channels, Block(samples.times, samples.values))
-    exposures = [
-        Exposure(name, release.start, release.end, ppm, "ppm", bench.path)
-        for release in plan
-        for name, ppm in release.amounts.items()
-    ]
-    examples, settings = learn_from_recordings([bench], exposures)
-    engine, analytes, _ = choose_engine(examples, "forward")
-    return Model(channels=array.channels, analytes=analytes, engine=engine, stream=settings)
+    return model_of(ArrayRecording(array.channels, Block(samples.times, samples.values)), plan)
 
 
 def replay(

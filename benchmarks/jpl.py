@@ -12,6 +12,8 @@ from enose_daemon.types.examples import Examples
 
 PAPER_BAND = 0.05
 
+Fits = list[tuple[float, Floats]]
+
 
 @dataclass(frozen=True)
 class JplModel:
@@ -40,7 +42,7 @@ def jpl_solve(model: JplModel, response: Floats, band: float = PAPER_BAND, most:
     return jpl_choose(model, jpl_fits(model, response), band, most)
 
 
-def jpl_fits(model: JplModel, response: Floats) -> list[tuple[float, Floats]]:
+def jpl_fits(model: JplModel, response: Floats) -> Fits:
     """The sum of squares and the shares of clean air, then of the fit from each start.
 
     A start's own gases are the unknowns. With all of them free, every start would end at the
@@ -58,7 +60,7 @@ def jpl_fits(model: JplModel, response: Floats) -> list[tuple[float, Floats]]:
     return fits
 
 
-def jpl_choose(model: JplModel, fits: list[tuple[float, Floats]], band: float, most: int) -> Floats:
+def jpl_choose(model: JplModel, fits: Fits, band: float, most: int) -> Floats:
     """Fewer gases win while their sum of squares is within `band` of the best so far."""
     least, best = fits[0]
     for squares, shares in fits[1:]:
@@ -70,6 +72,12 @@ def jpl_choose(model: JplModel, fits: list[tuple[float, Floats]], band: float, m
         ):
             least, best = squares, shares
     return best * model.tops
+
+
+def jpl_right(model: JplModel, fits: list[Fits], truth: Floats, band: float, most: int) -> float:
+    """The paper's criterion: the share of rows with the right gases, each within 50 %."""
+    found = np.array([jpl_choose(model, each, band, most) for each in fits])
+    return float((np.abs(found - truth) <= truth / 2).all(axis=1).mean())
 
 
 def _starts(model: JplModel) -> Iterator[tuple[list[int], Floats]]:

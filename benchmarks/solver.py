@@ -7,12 +7,12 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.jpl import JplModel, jpl_choose, jpl_fit, jpl_fits, jpl_solve
+from benchmarks.jpl import JplModel, jpl_fit, jpl_fits, jpl_right, jpl_solve
 from benchmarks.row import Row
+from benchmarks.simulated import bench_examples
 from enose_daemon.calibration.forward.fit import fit_forward
 from enose_daemon.calibration.scoring import score
 from enose_daemon.inference.solver import Solver
-from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Floats
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.pattern import Pattern
@@ -32,12 +32,6 @@ def measure() -> Iterator[Row]:
 def jpl_like(channels: int, gases: int) -> FilmArray:
     """As weak and as variable as the paper reports its array to be."""
     return FilmArray(channels, gases, response=3e-4, noise=1e-5, scatter=0.3)
-
-
-def bench_examples(array: FilmArray, amounts: Floats, seed: int = 0) -> Examples:
-    analytes = tuple(Analyte(name=x.name, unit="ppm", low=x.low, high=x.high) for x in array.gases)
-    responses = array.patterns(amounts, seed)
-    return Examples(array.channels, analytes, responses, amounts, np.arange(len(amounts)))
 
 
 def _measure(channels: int, gases: int, most: int, count: int) -> Iterator[Row]:
@@ -83,7 +77,6 @@ def _cpu_seconds(job: Callable[[], object], repeats: int = 3) -> float:
 
 
 def _paper_right(paper: JplModel, test: Examples, most: int) -> Floats:
-    """For each band, the share with exactly the right gases, each within 50 %."""
+    """The share right, for each band."""
     fits = [jpl_fits(paper, response) for response in test.responses]
-    read = np.array([[jpl_choose(paper, each, band, most) for each in fits] for band in BANDS])
-    return (np.abs(read - test.amounts) <= test.amounts / 2).all(axis=2).mean(axis=1)
+    return np.array([jpl_right(paper, fits, test.amounts, band, most) for band in BANDS])

@@ -7,12 +7,10 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from benchmarks.row import Row
+from benchmarks.simulated import bench_examples
 from enose_daemon.analysis.resolving.power import resolving_power
 from enose_daemon.analysis.resolving.space import sensor_space
 from enose_daemon.analysis.resolving.study import study
-from enose_daemon.types.analyte import Analyte
-from enose_daemon.types.data import Floats
-from enose_daemon.types.examples import Examples
 from enose_sim import FilmArray
 
 SHARES = np.repeat(list(product(np.linspace(0.1, 1, 5), repeat=2)), 8, axis=0)
@@ -48,7 +46,7 @@ def _feature_selection() -> Iterator[Row]:
     ratios = []
     for seed in range(ARRAYS):
         array = FilmArray(16, 2, seed=seed, saturation=0.6, scatter=0.03)
-        found = study(_examples(array, SHARES * [gas.high for gas in array.gases]))
+        found = study(bench_examples(array, SHARES * [gas.high for gas in array.gases]))
         best = found.pairs[0]
         local = [part.best_pair for part in found.partitions if part.best_pair]
         ratios.append(
@@ -64,9 +62,3 @@ def _feature_selection() -> Iterator[Row]:
     yield Row("four partitions' best pairs over the one best pair", parts, "x")
     yield Row("local noise over pooled noise", uneven, "x")
     yield Row("different best pairs among the four partitions", different, "")
-
-
-def _examples(array: FilmArray, amounts: Floats) -> Examples:
-    analytes = tuple(Analyte(name=name, unit="ppm") for name in array.names)
-    rows = np.arange(len(amounts))
-    return Examples(array.channels, analytes, array.patterns(amounts), amounts, rows)

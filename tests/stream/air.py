@@ -5,13 +5,10 @@ from functools import cache
 
 import numpy as np
 
+from benchmarks.simulated import model_of
 from enose_daemon.analysis.events import analyze_recording
-from enose_daemon.calibration.choice import choose_engine
-from enose_daemon.calibration.recordings.learning import learn_from_recordings
 from enose_daemon.files.recording import ArrayRecording
 from enose_daemon.stream.outputs import ChannelChange, EventEnd, Reading
-from enose_daemon.types.exposure import Exposure
-from enose_daemon.types.model import Model
 from enose_drivers.block import Block
 from enose_sim import FilmArray
 from enose_sim.scenarios import bench_plan, in_turn, ladder, named
@@ -27,19 +24,8 @@ def block_of(releases, seconds, array=ARRAY, step=3.0, seed=1, climate=False):
     return Block(samples.times, samples.values)
 
 
-def log_of(releases):
-    return [
-        Exposure(name, release.start, release.end, ppm, "ppm")
-        for release in releases
-        for name, ppm in release.amounts.items()
-    ]
-
-
 def model_from(block, releases):
-    bench = ArrayRecording(ARRAY.channels[: block.values.shape[1]], block)
-    examples, settings = learn_from_recordings([bench], log_of(releases))
-    engine, analytes, _ = choose_engine(examples, "forward" if examples.kind == "steady" else None)
-    return Model(channels=bench.channels, analytes=analytes, engine=engine, stream=settings)
+    return model_of(ArrayRecording(ARRAY.channels[: block.values.shape[1]], block), releases)
 
 
 @cache

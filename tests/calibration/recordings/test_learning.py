@@ -4,12 +4,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from benchmarks.simulated import log_of
 from enose_daemon.calibration.recordings.learning import learn_from_recordings
 from enose_daemon.files.recording import ArrayRecording
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.exposure import Exposure
 from enose_sim.scenarios import bench_plan
-from tests.stream.air import ARRAY, block_of, changed, log_of
+from tests.stream.air import ARRAY, block_of, changed
 
 PLAN = bench_plan(ARRAY.gases)
 BENCH = block_of(PLAN, PLAN[-1].end + 600, step=1.0)
