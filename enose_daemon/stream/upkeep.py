@@ -19,7 +19,7 @@ from enose_daemon.types.data import Bools, Floats
 
 # The baseline keeps this many bins behind, so that it takes in no gas that is yet to be detected.
 BASELINE_LAG = HOP // 2
-NOISE_EVERY_BINS = 16 * HOP
+NOISE_EVERY_BINS = 32 * HOP
 
 
 class DetectingMemory(Memory):
