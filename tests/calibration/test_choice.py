@@ -10,7 +10,8 @@ from enose_daemon.calibration.validation.folds import folds
 from enose_daemon.calibration.validation.trial import race
 from enose_daemon.types.errors import InputError
 from enose_sim.scenarios import ladder, mixtures
-from tests.calibration.discriminant.bench import GASES, examples_of, measured, scored, solve
+from tests.calibration.discriminant.bench import GASES, measured, scored, solve
+from tests.examples import examples_of
 
 BENCH = measured(ladder(GASES, 4, 2))
 

@@ -8,7 +8,8 @@ from enose_daemon.calibration.extension import extend_engine
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.model import Model
 from enose_sim.scenarios import ladder, mixtures
-from tests.calibration.discriminant.bench import ARRAY, GASES, examples_of, measured, scored, solve
+from tests.calibration.discriminant.bench import ARRAY, GASES, measured, scored, solve
+from tests.examples import examples_of
 
 LADDER = np.pad(ladder(ARRAY.gases[4:5], 4, 1), ((0, 0), (4, 0)))
 FIFTH = examples_of(measured(LADDER).responses, LADDER[:, 4:], ARRAY.names[4:5])

@@ -1,7 +1,10 @@
-"""A command that goes on running, read line by line."""
+"""Commands in this process, and those that go on running in another."""
 
+import json
 import subprocess
 from contextlib import contextmanager
+
+from enose_daemon.cli.main import build_app
 
 
 @contextmanager
@@ -22,3 +25,11 @@ def lines_until(process, wanted):
         if wanted in line:
             return lines
     raise AssertionError(f"it ended before {wanted!r}: {lines}")
+
+
+def in_process(*arguments):
+    build_app()(list(map(str, arguments)), result_action="return_value", exit_on_error=False)
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.splitlines()]

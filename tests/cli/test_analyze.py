@@ -1,15 +1,18 @@
 import csv
+from dataclasses import replace
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 
+from benchmarks.rig import ENOSE
 from enose_daemon import api
 from enose_daemon.types.errors import InputError
 from enose_sim import Release
 from enose_sim.writers import write_exposure_log, write_recording
-from tests.files.bench import ARRAY, enose, json_lines, model
+from tests.cli.running import in_process, json_lines
+from tests.files.bench import ARRAY, model
 
 RELEASES = [Release(900, 1200, {"ammonia": 40}), Release(2100, 2400, {"toluene": 30})]
 
@@ -22,7 +25,7 @@ def flight(tmp_path, monkeypatch):
 
 
 def test_events_and_readings(tmp_path, capsys):
-    enose("analyze", "flight.csv", "--model", "m.enose", "--json", "--readings", "out.csv")
+    in_process("analyze", "flight.csv", "--model", "m.enose", "--json", "--readings", "out.csv")
     out, err = capsys.readouterr()
     events = [(e["recording"], e["analytes"][0]["name"]) for e in json_lines(out)]
     assert events == [("flight.csv", "ammonia"), ("flight.csv", "toluene")]
@@ -54,7 +57,7 @@ def test_a_log_scores_right_missed_and_stray_events(tmp_path):
 
 def test_processes_give_the_same_results_in_the_same_order(tmp_path):
     write_recording(tmp_path / "other.csv", ARRAY.recording(RELEASES[1:], 3300))
-    arguments = [sys.executable, "-m", "enose_daemon", "analyze", "other.csv", "flight.csv"]
+    arguments = [*ENOSE, "analyze", "other.csv", "flight.csv"]
     done = subprocess.run(
         [*arguments, "--model", "m.enose", "--json", "--jobs", "2"], capture_output=True, check=True
     )
@@ -68,17 +71,19 @@ def test_processes_give_the_same_results_in_the_same_order(tmp_path):
 def test_a_name_like_a_formula_stays_text(tmp_path):
     analytes = (model().analytes[0].model_copy(update={"name": "=1+1"}), *model().analytes[1:])
     api.write_model("m.enose", model().model_copy(update={"analytes": analytes}))
-    enose("analyze", "flight.csv", "--model", "m.enose", "--readings", "out.csv")
+    in_process("analyze", "flight.csv", "--model", "m.enose", "--readings", "out.csv")
     assert (tmp_path / "out.csv").read_text().startswith("time,'=1+1 [ppm],")
 
 
 def test_no_input_and_no_earlier_output_is_lost(tmp_path, flight):
     with pytest.raises(InputError, match="also an input"):
-        enose("analyze", flight, "--model", "m.enose", "--readings", "flight.csv")
+        in_process("analyze", flight, "--model", "m.enose", "--readings", "flight.csv")
     (tmp_path / "out.csv").write_text("earlier")
     api.write_model("m.enose", model().model_copy(update={"unit": "ohm"}))
     with pytest.raises(InputError, match="channels are in V"):
-        enose("analyze", flight, "--model", "m.enose", "--readings", "out.csv", "--unit", "s*=V")
+        in_process(
+            "analyze", flight, "--model", "m.enose", "--readings", "out.csv", "--unit", "s*=V"
+        )
     assert (tmp_path / "out.csv").read_text() == "earlier"
 
 
@@ -89,3 +94,11 @@ def test_it_loads_no_fitting_library():
         "assert not {'sklearn', 'scipy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+
+
+def test_milliseconds_taken_for_seconds_get_the_remedy(tmp_path, capsys):
+    samples = ARRAY.recording([], 600)
+    write_recording(tmp_path / "ms.csv", replace(samples, times=1000 * samples.times))
+    api.write_model("ms.enose", model())
+    enose("analyze", "ms.csv", "--model", "ms.enose")
+    assert "--unit time=ms" in capsys.readouterr().err

@@ -7,7 +7,8 @@ from enose_daemon.types.errors import InputError
 from enose_sim import FilmArray, Release
 from enose_sim.scenarios import ladder
 from enose_sim.writers import write_bench, write_pattern_table, write_recording
-from tests.files.bench import ARRAY, enose, json_lines, model, write_table
+from tests.cli.running import in_process, json_lines
+from tests.files.bench import ARRAY, model, write_table
 
 
 @pytest.fixture(autouse=True)
@@ -24,7 +25,7 @@ def add_columns(path, header, cells):
 def test_it_says_what_it_used_how_good_it_is_and_what_is_useless(tmp_path, capsys):
     noise = np.random.default_rng(5).normal(0, 1e-4, 100)
     add_columns(write_table(tmp_path / "t.csv"), "flat,hiss,Battery", lambda n: f"0,{noise[n]},3.7")
-    enose("calibrate", "t.csv", "-o", "m.enose", "--engine", "forward")
+    in_process("calibrate", "t.csv", "-o", "m.enose", "--engine", "forward")
     said = capsys.readouterr().out
     assert "amounts (3): ammonia, ethanol, toluene" in said
     assert "ignored, housekeeping: Battery" in said
@@ -39,7 +40,7 @@ def test_tables_join_by_name_and_channels_can_be_chosen(tmp_path, capsys):
     lines = write_table(tmp_path / "b.csv", seed=1).read_text().upper().splitlines()
     (tmp_path / "b.csv").write_text("\n".join(",".join(x.split(",")[::-1]) for x in lines))
     options = ("--channels", "s?", "--response", "dR/R0", "--engine", "forward", "--json")
-    enose("calibrate", "a.csv", "b.csv", "-o", "m.enose", *options)
+    in_process("calibrate", "a.csv", "b.csv", "-o", "m.enose", *options)
     (summary,) = json_lines(capsys.readouterr().out)
     assert summary["columns"]["ignored, not chosen"] == ["s10"]
     assert (summary["scores"]["count"], len(summary["analytes"])) == (68, 3)
@@ -63,9 +64,9 @@ def test_a_folder_of_classes_needs_no_log(tmp_path, capsys):
         samples = ARRAY.recording([Release(10, 90, {name: 50})], 90, step=1, seed=number)
         write_recording(folder / f"{number}.csv", samples)
     (tmp_path / "train/ammonia/.DS_Store").write_bytes(b"\0\1")
-    enose("calibrate", "train", "-o", "m.enose")
+    in_process("calibrate", "train", "-o", "m.enose")
     capsys.readouterr()
-    enose("analyze", "test", "--model", "m.enose", "--whole", "--json")
+    in_process("analyze", "test", "--model", "m.enose", "--whole", "--json")
     out, err = capsys.readouterr()
     found = [(r["recording"].split("/")[1], r["analytes"][0]["name"]) for r in json_lines(out)]
     assert found == [(name, name) for name in ARRAY.names]
@@ -79,12 +80,12 @@ def test_a_new_gas_extends_a_model_that_then_watches_for_it(tmp_path):
     rows = [line.split(",") for line in table.read_text().splitlines()]
     column = rows[0].index(f"{array.names[3]} [ppm]")
     table.write_text("\n".join(",".join(row[:column] + row[column + 1 :]) for row in rows))
-    enose("calibrate", table, "-o", "m.enose", "--response", "dR/R0", "--engine", "forward")
+    in_process("calibrate", table, "-o", "m.enose", "--response", "dR/R0", "--engine", "forward")
 
     new, top = array.names[3], old[:, 3].max()
     releases = [Release(900 + 720 * n, 1140 + 720 * n, {new: top / (1 + n % 3)}) for n in range(6)]
     recording, log = write_bench(tmp_path, array, releases)
-    enose("calibrate", recording, "--exposures", log, "--extend", "m.enose", "-o", "m.enose")
+    in_process("calibrate", recording, "--exposures", log, "--extend", "m.enose", "-o", "m.enose")
     assert [analyte.name for analyte in api.read_model("m.enose").analytes] == list(array.names)
     assert api.analyze(recording, model="m.enose", exposures=log).scores.accuracy == 1
 
@@ -94,9 +95,9 @@ def test_bad_input_leaves_the_model_as_it_was(tmp_path):
     before = (tmp_path / "m.enose").read_bytes()
     (tmp_path / "t.csv").write_text("ammonia [ppm],s1\n0,0.1\n")
     with pytest.raises(InputError, match=r"t\.csv: no example has a gas"):
-        enose("calibrate", "t.csv", "-o", "m.enose")
+        in_process("calibrate", "t.csv", "-o", "m.enose")
     with pytest.raises(InputError, match="--role sensor"):
-        enose("calibrate", "t.csv", "-o", "m.enose", "--role", "s1=sensor")
+        in_process("calibrate", "t.csv", "-o", "m.enose", "--role", "s1=sensor")
     assert (tmp_path / "m.enose").read_bytes() == before
 
 

@@ -1,17 +1,17 @@
 import subprocess
-import sys
 from typing import get_args
 
 import psutil
 import pytest
 
+from benchmarks.rig import ENOSE
 from enose_sim.serving import Device
 
 
 @pytest.mark.parametrize("device", get_args(Device))
 def test_the_demo_names_its_gases_and_leaves_nothing_behind(device, tmp_path, monkeypatch):
     monkeypatch.setenv("ENOSE_DEMO_UNDER_TEST", str(tmp_path))
-    command = [sys.executable, "-m", "enose_daemon", "demo", "--device", device]
+    command = [*ENOSE, "demo", "--device", device]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     found = [line.split(" found ")[1] for line in done.stdout.splitlines() if " found " in line]

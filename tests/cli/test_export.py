@@ -2,7 +2,7 @@ import pytest
 
 from enose_daemon import api
 from enose_daemon.types.errors import InputError
-from tests.files.bench import enose
+from tests.cli.running import in_process
 
 ODD = "Run 7\nZeit;=1+1 [Ω];Flag;RH;b;Stage\n2;0,1;0;40;65535;Purge\n1;1e-300;0;;inf;sample\n"
 PLAIN = "time,'=1+1 [ohm],humidity,b,stage\n2.0,0.1,40.0,,purge\n1.0,1e-300,,inf,sample\n"
@@ -11,8 +11,8 @@ PLAIN = "time,'=1+1 [ohm],humidity,b,stage\n2.0,0.1,40.0,,purge\n1.0,1e-300,,inf
 def test_values_and_order_stay_and_a_second_export_changes_nothing(tmp_path):
     odd, once, twice = (tmp_path / name for name in ("odd.csv", "once.csv", "twice.csv"))
     odd.write_text(ODD, "utf-16")
-    enose("export", odd, "-o", once, "--missing", "65535")
-    enose("export", once, "-o", twice)
+    in_process("export", odd, "-o", once, "--missing", "65535")
+    in_process("export", once, "-o", twice)
     assert once.read_text() == twice.read_text() == PLAIN
     assert api.read(once).channels == ("=1+1", "b")
 
@@ -20,7 +20,7 @@ def test_values_and_order_stay_and_a_second_export_changes_nothing(tmp_path):
 def test_the_input_is_never_replaced(tmp_path):
     (path := tmp_path / "a.csv").write_text(ODD)
     with pytest.raises(InputError, match="also an input"):
-        enose("export", path, "-o", path)
+        in_process("export", path, "-o", path)
     with pytest.raises(InputError, match="cannot write"):
-        enose("export", path, "-o", tmp_path / "absent" / "b.csv")
+        in_process("export", path, "-o", tmp_path / "absent" / "b.csv")
     assert path.read_text() == ODD

@@ -3,14 +3,15 @@ import pytest
 
 from enose_daemon import api
 from enose_daemon.types.errors import InputError
-from tests.files.bench import ARRAY, enose, json_lines, model, write_table
+from tests.cli.running import in_process, json_lines
+from tests.files.bench import ARRAY, model, write_table
 
 
 @pytest.fixture
 def identify(tmp_path, capsys):
     def run(table, *options):
         api.write_model(tmp_path / "m.enose", model())
-        enose("identify", table, "--model", tmp_path / "m.enose", *options)
+        in_process("identify", table, "--model", tmp_path / "m.enose", *options)
         return capsys.readouterr()
 
     return run

@@ -17,8 +17,7 @@ from enose_sim import FilmArray
 from enose_sim.scenarios import bench_plan, in_turn
 from enose_sim.serving import serve
 from enose_sim.writers import write_exposure_log
-from tests.cli.running import lines_until, running
-from tests.files.bench import enose as in_process
+from tests.cli.running import in_process, lines_until, running
 from tests.service.harness import enose
 
 

@@ -7,7 +7,7 @@ from enose_daemon.cli.resolving_power import resolving_power
 from enose_sim import FilmArray
 from enose_sim.scenarios import ladder, mixtures
 from enose_sim.writers import write_bench, write_pattern_table
-from tests.files.bench import enose as in_process
+from tests.cli.running import in_process
 
 ARRAY = FilmArray(8, 2)
 

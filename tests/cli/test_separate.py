@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import polars as pl
 import pytest
@@ -12,7 +10,7 @@ from enose_sim import FilmArray, Release
 from enose_sim.scenarios import ladder, named
 from enose_sim.writers import write_pattern_table, write_recording
 from tests.calibration.separation.mixing import paired, sparse_amounts
-from tests.files.bench import enose as in_process
+from tests.cli.running import in_process, json_lines
 from tests.service.harness import ARRAY, calibrated
 
 WIDER = FilmArray(ARRAY.channels, 4)
@@ -24,15 +22,11 @@ def unlabelled(path, array, rows=60):
     return path
 
 
-def sources_in(text):
-    return [json.loads(line) for line in text.splitlines()]
-
-
 def test_names_the_sources_that_a_model_knows(tmp_path, capsys):
     write_model(model := tmp_path / "m.enose", calibrated())
     table = unlabelled(tmp_path / "t.csv", WIDER)
     in_process("separate", table, "--model", model, "--threshold", 0.98, "--json")
-    sources = sources_in(capsys.readouterr().out)
+    sources = json_lines(capsys.readouterr().out)
     assert sorted(source["name"] or "" for source in sources) == ["", *sorted(ARRAY.names)]
     found = [[source["fingerprint"][channel] for channel in WIDER.channels] for source in sources]
     assert paired(found, WIDER.sensitivity)[0].min() > 0.98
@@ -54,7 +48,7 @@ def test_separates_one_recording_for_each_exposure(tmp_path, capsys, baseline, c
         samples = array.recording([Release(30, 200, gases)], 300, seed=seed)
         write_recording(tmp_path / f"{seed}.csv", samples)
     separate(tmp_path, sources=2, whole=True, baseline=baseline, compression=compression, json=True)
-    found = [[*source["fingerprint"].values()] for source in sources_in(capsys.readouterr().out)]
+    found = [[*source["fingerprint"].values()] for source in json_lines(capsys.readouterr().out)]
     assert paired(found, array.sensitivity)[0].min() > 0.98
     assert np.max(found) < 0.1
 
@@ -68,7 +62,7 @@ def test_the_thesis_method_takes_copies_and_repeats_from_the_table(tmp_path, cap
     table.with_columns(group=np.arange(60) % 4).write_csv(path := tmp_path / "t.csv")
     types = [f"--sensor-type={kind}*={kind}" for kind in "wxyz"]
     in_process("separate", path, "--sources=3", "--no-refine", "--json", *types)
-    found = [[*source["fingerprint"].values()] for source in sources_in(capsys.readouterr().out)]
+    found = [[*source["fingerprint"].values()] for source in json_lines(capsys.readouterr().out)]
     assert paired(found, truth)[0].min() > 0.98
 
 

@@ -1,6 +1,5 @@
-"""A simulated bench, and the commands run in this process."""
+"""A simulated bench, its model and its pattern table."""
 
-import json
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,7 +7,6 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from enose_daemon import api
-from enose_daemon.cli.main import build_app
 from enose_sim import FilmArray
 from enose_sim.scenarios import ladder, mixtures
 from enose_sim.writers import write_bench, write_pattern_table
@@ -27,11 +25,3 @@ def write_table(path, array=ARRAY, seed=0):
     gases = array.gases
     amounts = np.vstack([ladder(gases), mixtures(gases, 6), np.zeros((4, len(gases)))])
     return write_pattern_table(path, array, amounts, seed)
-
-
-def enose(*arguments):
-    build_app()(list(map(str, arguments)), result_action="return_value", exit_on_error=False)
-
-
-def json_lines(text):
-    return [json.loads(line) for line in text.splitlines()]

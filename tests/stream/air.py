@@ -12,6 +12,7 @@ from enose_daemon.stream.outputs import ChannelChange, EventEnd, Reading
 from enose_drivers.block import Block
 from enose_sim import FilmArray
 from enose_sim.scenarios import bench_plan, in_turn, ladder, named
+from tests.examples import amounts_in
 
 HOUR = 3600.0
 ARRAY = FilmArray(16, 3, noise=5e-5, scatter=0.05)
@@ -76,10 +77,6 @@ class Seen:
 
     def amounts(self, name, since, until):
         return np.array([amounts_in(result).get(name, 0) for result in self.during(since, until)])
-
-
-def amounts_in(result):
-    return {finding.name: finding.concentration for finding in result.analytes}
 
 
 def watch(block, model=None):

@@ -8,7 +8,8 @@ from enose_daemon.calibration.recordings.table import settings_from_table
 from enose_daemon.types.examples import Examples
 from enose_sim import FilmArray, Release
 from enose_sim.scenarios import bench_plan, ladder
-from tests.stream.air import ARRAY, HOUR, amounts_in, block_of, calibrated, model_from, watch
+from tests.examples import amounts_in
+from tests.stream.air import ARRAY, HOUR, block_of, calibrated, model_from, watch
 
 
 def test_releases_are_found_named_and_measured():

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from enose_sim import Release
-from tests.stream.air import amounts_in, block_of, changed, hurried_plan, tracking_model, watch
+from tests.examples import amounts_in
+from tests.stream.air import block_of, changed, hurried_plan, tracking_model, watch
 
 PLAN = hurried_plan(1, seed=3)
 

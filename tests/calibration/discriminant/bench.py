@@ -4,27 +4,13 @@ import numpy as np
 
 from enose_daemon.calibration.scoring import score
 from enose_daemon.inference.solver import Solver
-from enose_daemon.types.analyte import Analyte
-from enose_daemon.types.examples import Examples
 from enose_daemon.types.pattern import Pattern
 from enose_sim import FilmArray
+from tests.examples import examples_of
 
 # The first four gases are calibrated, and the last two are strangers.
 ARRAY = FilmArray(16, 6, scatter=0.03)
 GASES = ARRAY.gases[:4]
-
-
-def examples_of(responses, amounts, names=None, unit="ppm", **fields):
-    names = names or [f"gas{n}" for n in range(amounts.shape[1])]
-    analytes = tuple(
-        Analyte(name=name, unit=unit, low=column[column > 0].min(), high=column.max())
-        if unit and column.any()
-        else Analyte(name=name, unit=unit)
-        for name, column in zip(names, amounts.T, strict=True)
-    )
-    channels = tuple(f"s{n + 1}" for n in range(responses.shape[1]))
-    groups = fields.pop("groups", np.arange(len(responses)))
-    return Examples(channels, analytes, responses, amounts.astype(float), groups, **fields)
 
 
 def measured(amounts, array=ARRAY, seed=0, **fields):

@@ -5,7 +5,8 @@ import pytest
 
 from enose_daemon.calibration.forward.adapt import adapt_forward, with_fingerprint
 from enose_daemon.types.analyte import Analyte
-from tests.inference.forward.bench import Bench, amounts_in, bench, examples_of
+from tests.examples import amounts_in, examples_of
+from tests.inference.forward.bench import Bench, bench
 
 
 def adapted(rig, array, amounts, count):

@@ -9,7 +9,8 @@ from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import pack, unpack
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.forward import ForwardEngine
-from tests.inference.forward.bench import accuracy, bench, examples_of
+from tests.examples import examples_of
+from tests.inference.forward.bench import accuracy, bench
 
 CURVES = {
     "saturating": lambda share: 5 * share / (1 + 4 * share),

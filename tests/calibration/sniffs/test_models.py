@@ -1,13 +1,12 @@
 """Models of sniffs, through the commands and the daemon."""
 
-import json
-
 import pytest
 
 from enose_daemon.cli.analyze import analyze
 from enose_daemon.cli.calibrate import calibrate
 from enose_daemon.files.blocks import join_blocks
 from enose_daemon.files.model_file import read_model
+from tests.cli.running import json_lines
 from tests.service.harness import Rig
 from tests.stream.sniffing import ARRAY, CLASSES, cycles, sniff, write_classes, write_sniff
 
@@ -18,7 +17,7 @@ def whole(model, folder, blocks, capsys):
     paths = [write_sniff(folder / f"new{n}.csv", block) for n, block in enumerate(blocks)]
     capsys.readouterr()
     analyze(*paths, model=model, whole=True, json=True)
-    return [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    return json_lines(capsys.readouterr().out)
 
 
 def verdicts(results):

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from enose_daemon.calibration.validation.folds import describe_folds, folds
-from tests.calibration.discriminant.bench import examples_of
+from tests.examples import examples_of
 
 
 def labelled(labels, **fields):

@@ -9,22 +9,11 @@ from enose_daemon.calibration.forward.fit import fit_forward
 from enose_daemon.calibration.scoring import score
 from enose_daemon.inference.solver import Solver
 from enose_daemon.types.analyte import Analyte
-from enose_daemon.types.examples import Examples
 from enose_daemon.types.forward import ForwardEngine
 from enose_daemon.types.pattern import Pattern
 from enose_sim import FilmArray
 from enose_sim.scenarios import ladder, mixtures
-
-
-def examples_of(responses, amounts, names=None):
-    names = names or [f"gas{n}" for n in range(amounts.shape[1])]
-    channels = tuple(f"s{n}" for n in range(responses.shape[1]))
-    analytes = tuple(Analyte(name=name, unit="ppm") for name in names)
-    return Examples(channels, analytes, responses, amounts, np.arange(len(amounts)))
-
-
-def amounts_in(result):
-    return {finding.name: finding.concentration for finding in result.analytes}
+from tests.examples import examples_of
 
 
 def accuracy(engine, examples):

@@ -8,7 +8,8 @@ from enose_daemon.calibration.forward.fit import fit_forward
 from enose_daemon.inference.forward.curves import mean_rise
 from enose_daemon.inference.solver import Solver
 from enose_daemon.types.pattern import Pattern
-from tests.inference.forward.bench import amounts_in, bench, examples_of
+from tests.examples import amounts_in, examples_of
+from tests.inference.forward.bench import bench
 
 
 @pytest.mark.parametrize(("size", "least"), [(0, 1), (1, 0.99), (2, 0.95), (3, 0.9)])
