@@ -13,6 +13,8 @@ from enose_daemon.types.discriminant import DiscriminantEngine
 from enose_daemon.types.pattern import Pattern
 
 LEAST_RISE = 0.1  # an earlier reading is left low, since its noise would be scaled up too
+PLAIN_GAS = 0.25  # the quantile of calibrated strengths from which a response must be explained
+RECOVERING = 0.98  # of the strongest window of the history
 
 
 class Estimate(NamedTuple):
@@ -21,6 +23,7 @@ class Estimate(NamedTuple):
     distance: float  # to the nearest remembered example; to a clean one if nothing is present
     nearest: int  # the main analyte of the nearest remembered gas
     excess: float  # the response's strength over the strongest calibrated for those analytes
+    sustained: bool  # when tracking: as strong as a gas, and not recovering
 
 
 class Estimator:
@@ -32,6 +35,8 @@ class Estimator:
         self._clean = ~self._held.any(axis=1)
         self._main = (memory.amounts / memory.amounts.max(axis=0).clip(1e-300)).argmax(axis=1)
         self._strengths = strength(engine.filler, memory.inputs[:, -channels:])
+        gases = self._strengths[~self._clean]
+        self._plain_gas = np.quantile(gases, PLAIN_GAS) if memory.kind == "tracking" else np.inf
         self._ceilings: dict[bytes, float] = {}
 
     def estimate(self, patterns: Sequence[Pattern]) -> list[Estimate]:
@@ -52,8 +57,10 @@ class Estimator:
         to_like = np.where(present.any(axis=1), squared.min(axis=1), np.where(quiet, 0, to_clean))
         nearest = self._main[np.where(self._clean, np.inf, squared).argmin(axis=1)]
         excess = strengths / [self._ceiling(row) for row in present]
-        columns = (present, amounts, np.sqrt(to_like).tolist(), nearest.tolist(), excess.tolist())
-        return [Estimate(*row) for row in zip(*columns, strict=True)]
+        peaks = strength(engine.filler, frames).max(axis=1)
+        sustained = strengths >= np.maximum(self._plain_gas, RECOVERING * peaks)
+        figures = (column.tolist() for column in (np.sqrt(to_like), nearest, excess, sustained))
+        return [Estimate(*row) for row in zip(present, amounts, *figures, strict=True)]
 
     def _frames(self, pattern: Pattern) -> Floats:
         engine, response = self._engine, pattern.response

@@ -64,6 +64,8 @@ class DiscriminantSolver:
             return self._unknown(estimate, "stronger than any calibrated mixture", findings)
         if not findings and estimate.excess > TOO_STRONG_FOR_A_BLANK:
             return self._unknown(estimate, "stronger than any calibrated blank")
+        if not findings and estimate.sustained:
+            return self._unknown(estimate, "as strong as a gas, and not recovering")
         return Result(status="identified", analytes=findings) if findings else CLEAN_AIR
 
     def _unknown(
