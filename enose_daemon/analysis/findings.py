@@ -11,6 +11,7 @@ import numpy as np
 from enose_daemon.analysis.events import analyze_recording
 from enose_daemon.files.recording import Recording
 from enose_daemon.inference.solver import Solver
+from enose_daemon.stream.continuous import GAP
 from enose_daemon.stream.outputs import ChannelChange, EventEnd, Reading
 from enose_daemon.stream.sniffs import whole_pattern
 from enose_daemon.types.analyte import Analyte
@@ -123,4 +124,6 @@ class _Blindness:
         notes = [f"masked {', '.join(self._faults.values())}"] if self._faults else []
         if blind := [f"{seconds:,.0f} s ({why})" for why, seconds in self._seconds.items()]:
             notes.append(f"no reading for {', '.join(blind)}, of {last - first:,.0f} s")
+        if not self.has_seen and GAP.reason in self._seconds:
+            notes.append("if its times are not seconds, give their unit, as in --unit time=ms")
         return notes
