@@ -21,10 +21,10 @@ from enose_daemon.calibration.forward.shared import (
     step_shared,
 )
 from enose_daemon.calibration.forward.start import (
+    balanced_sample,
     blank_engine,
     channel_scales,
-    require_fit_to_learn_from,
-    thinned,
+    check_size,
 )
 from enose_daemon.inference.forward.curves import BEND_LIMITS
 from enose_daemon.types.data import Floats
@@ -38,20 +38,20 @@ _IN_RESPONSE_UNITS = ("fingerprints", "scatter", "errors", "floor", "ambient")
 
 
 @dataclass(frozen=True)
-class _Progress:
+class _Fit:
     engine: ForwardEngine
     shares: Shares
     bend_prior: Belief
     hidden: Hidden
 
-    def changed(self, **fields: object) -> "_Progress":
+    def changed(self, **fields: object) -> "_Fit":
         return replace(self, engine=self.engine.model_copy(update=fields))
 
 
 def fit_forward(examples: Examples) -> ForwardEngine:
     """Raises InputError if the examples are too few, or too wide, for this engine."""
-    require_fit_to_learn_from(examples)
-    used = thinned(examples, min(_ROWS_PER_ANALYTE * len(examples.analytes), _MOST_ROWS))
+    check_size(examples)
+    used = balanced_sample(examples, min(_ROWS_PER_ANALYTE * len(examples.analytes), _MOST_ROWS))
     scales = channel_scales(used.responses)
     responses, engine = used.responses / scales, blank_engine(examples, used)
     rows = Exposures.of(responses, used.amounts, engine.tops)
@@ -68,14 +68,14 @@ def fit_forward(examples: Examples) -> ForwardEngine:
     return with_decision_limits(fit.engine, used)
 
 
-def _first_step(engine: ForwardEngine, rows: Exposures) -> _Progress:
+def _first_step(engine: ForwardEngine, rows: Exposures) -> _Fit:
     shares = Shares(np.full(len(engine.tops), 0.1), np.ones_like(engine.floor))
-    start = _Progress(engine, shares, vague_bends(engine), infer_hidden(engine, rows))
+    start = _Fit(engine, shares, vague_bends(engine), infer_hidden(engine, rows))
     fit = _iterate(start, rows, 1, noise=False)
     return fit.changed(scatter=shares.scatter(fit.engine.fingerprints))
 
 
-def _iterate(fit: _Progress, rows: Exposures, steps: int, noise: bool = True) -> _Progress:
+def _iterate(fit: _Fit, rows: Exposures, steps: int, noise: bool = True) -> _Fit:
     engine, shares, bends, hidden = fit.engine, fit.shares, fit.bend_prior, fit.hidden
     vague = Belief(np.zeros_like(engine.bends), np.full_like(engine.bends, 10.0**2))
     for _ in range(steps):
@@ -85,10 +85,10 @@ def _iterate(fit: _Progress, rows: Exposures, steps: int, noise: bool = True) ->
         if noise:
             engine, shares = step_noise(engine, shares, rows, hidden, step.leverage)
             engine = step_shared(engine, rows, hidden)
-    return _Progress(engine, shares, bends, hidden)
+    return _Fit(engine, shares, bends, hidden)
 
 
-def _best_curve(fit: _Progress, responses: Floats, amounts: Floats) -> Curve:
+def _best_curve(fit: _Fit, responses: Floats, amounts: Floats) -> Curve:
     """The curve that, fitted to half of the rows, best predicts the other half."""
     order = np.lexsort((amounts.max(axis=1), amounts.argmax(axis=1)))
     first, second = (
@@ -108,7 +108,7 @@ def _best_curve(fit: _Progress, responses: Floats, amounts: Floats) -> Curve:
     return min(BEND_LIMITS, key=held_out_cost)
 
 
-def _with_curve(fit: _Progress, curve: Curve) -> _Progress:
+def _with_curve(fit: _Fit, curve: Curve) -> _Fit:
     if curve == fit.engine.curve:
         return fit
     fit = fit.changed(curve=curve, bends=fit.engine.bends / 2)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from enose_daemon.calibration.forward.start import thinned
+from enose_daemon.calibration.forward.start import balanced_sample
 from enose_daemon.inference.forward.curves import height_and_slope
 from enose_daemon.inference.forward.library import CLEAR_SIGMAS
 from enose_daemon.inference.forward.solver import ForwardSolver
@@ -36,7 +36,7 @@ def with_decision_limits(engine: ForwardEngine, examples: Examples) -> ForwardEn
 
     The examples themselves should seldom be read with either.
     """
-    examples = thinned(examples, _ROWS_TO_TRY)
+    examples = balanced_sample(examples, _ROWS_TO_TRY)
     patterns, alone = examples.patterns(), (examples.amounts > 0).sum(axis=1) < 2
     novelty, leads = ForwardSolver(examples.analytes, engine).log_odds(patterns)
     if alone.any() and (cost := float(np.quantile(leads[alone], 0.95, method="lower"))):

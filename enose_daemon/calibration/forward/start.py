@@ -15,7 +15,7 @@ _LEAST_REPEATS = 3
 _LEAST_NOVELTY_LIMIT = 3.5
 
 
-def require_fit_to_learn_from(examples: Examples) -> None:
+def check_size(examples: Examples) -> None:
     channels, analytes = len(examples.channels), len(examples.analytes)
     if channels > MOST_CHANNELS or analytes > MOST_ANALYTES:
         raise InputError(
@@ -29,7 +29,7 @@ def require_fit_to_learn_from(examples: Examples) -> None:
         )
 
 
-def thinned(examples: Examples, rows: int) -> Examples:
+def balanced_sample(examples: Examples, rows: int) -> Examples:
     """About so many rows at most, shared among the analytes and clean air and evenly spread."""
     present = examples.amounts > 0
     kept, each = np.zeros(len(examples), bool), rows // present.shape[1] + 1

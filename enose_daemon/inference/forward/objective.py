@@ -33,7 +33,7 @@ class Objective:
     """Arrays are slots x patterns x sets x channels, since sums over a first axis are fastest."""
 
     def __init__(self, library: Library, batch: Batch, gases: Ints) -> None:
-        self._library, self._batch = library, batch
+        self._library = library
         self._slots = slots = library.slots
         gases = gases.transpose(2, 0, 1)
         rise = batch.rise[np.arange(len(batch.rise))[:, None], gases]
