@@ -1,4 +1,4 @@
-from benchmarks.soak import soak
+from benchmarks.soak.campaign import soak
 
 
 def test_a_short_campaign_breaks_no_promise(tmp_path):

@@ -10,7 +10,7 @@ from functools import partial
 import psutil
 
 from benchmarks.rig import Rig
-from benchmarks.soak_audit import Witness
+from benchmarks.soak.audit import Witness
 from enose_sim.emulator import Emulator
 
 LONGEST_PAUSE = 0.6

@@ -1,26 +1,27 @@
-"""`python -m benchmarks.soak [FAULTS [SEED]]`: harm a real daemon during leaks, then audit it."""
+"""Rounds of leaks and faults against a real daemon."""
 
 import random
 import sys
+import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from itertools import dropwhile
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from benchmarks import stepped_clock
 from benchmarks.cabin import ALARM, ARRAY, LEAK, LIMIT, STEP, calibrated
 from benchmarks.rig import Rig
-from benchmarks.soak_audit import Witness, audit
-from benchmarks.soak_faults import Faults
+from benchmarks.soak.audit import Witness, audit
+from benchmarks.soak.faults import Faults
 from enose_daemon.messages import Message
 from enose_daemon.service.wording import News, describe
 from enose_sim.emulator import Emulator
 from enose_sim.serving import serve
 
 SPEED = 200
+CATCHING_UP_SECONDS = 1.5
 SHORTEST_LEAK = 180.0  # seconds on the device's clock
 
 
@@ -69,11 +70,15 @@ class Campaign:
             self.tally["faults"] += 1
 
     def _acknowledge_when_well(self) -> None:
-        daemon = self._daemon
+        # A monitor or a worker that was stopped may still have the leak to read.
+        daemon, caught_up_at = self._daemon, time.monotonic() + CATCHING_UP_SECONDS
+        daemon.until(lambda: time.monotonic() > caught_up_at)
+        earlier = daemon.ask("status")["reading"]
 
         def is_well() -> bool:
             status = daemon.ask("status")
-            return status["state"] == "watching" and status["reading"]["status"] == "none"
+            is_new = status["reading"] != earlier
+            return is_new and (status["state"], status["reading"]["status"]) == ("watching", "none")
 
         daemon.until(is_well)
         reply = daemon.ask("ack")
@@ -104,16 +109,3 @@ def soak(folder: Path, faults: int, seed: int) -> tuple[Counter[str], list[str]]
             print(f"{campaign.tally['faults']} of {faults} faults", file=sys.stderr)
         violations = audit(daemon, witness, campaign.acknowledged, campaign.tally)
     return campaign.tally, campaign.violations + violations
-
-
-def main(faults: int = 200, seed: int = 1) -> None:
-    with TemporaryDirectory() as folder:
-        tally, violations = soak(Path(folder), faults, seed)
-    for what, count in sorted(tally.items()):
-        print(f"{count:6}  {what}")
-    print(f"{len(violations):6}  broken promises", *violations, sep="\n")
-    sys.exit(bool(violations))
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))

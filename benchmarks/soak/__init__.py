@@ -1,0 +1,1 @@
+"""A seeded campaign of faults, and an audit of what was told."""
