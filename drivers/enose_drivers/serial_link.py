@@ -66,6 +66,13 @@ class SerialLink:
         with self._failing_as_lost():
             self._port.write(data)
 
+    def unanswered(self, device: str, heard_anything: bool) -> DeviceError:
+        what = "only unreadable replies" if heard_anything else "no reply"
+        return DeviceError(
+            f"{what} from {self.name}. "
+            f"Check the baud rate and the power, and that {device} is on this port"
+        )
+
     def close(self) -> None:
         port, self._port = self._port, None
         if port is not None:

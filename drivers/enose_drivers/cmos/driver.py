@@ -4,7 +4,7 @@ import time
 
 from enose_drivers.block import Block
 from enose_drivers.cmos.protocol import HELLO, IDENTITY, Chip, MessageParser, encode
-from enose_drivers.contract import DeviceError, DeviceInfo, Driver
+from enose_drivers.contract import DeviceInfo, Driver
 from enose_drivers.serial_link import SerialLink, SerialSettings
 
 REPLY_WAIT = 1.0
@@ -46,8 +46,4 @@ class CmosDriver(Driver[SerialSettings]):
                 for place, message in enumerate(messages):
                     if message.startswith(IDENTITY):
                         return messages[place:]
-        what = "only unreadable replies" if heard_anything else "no reply"
-        raise DeviceError(
-            f"{what} from {self._link.name}. "
-            "Check the baud rate and the power, and that a CMOS readout is on this port"
-        )
+        raise self._link.unanswered("a CMOS readout", heard_anything)

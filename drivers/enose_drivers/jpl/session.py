@@ -29,11 +29,7 @@ class Session:
                 if reply[0] == "ERR":
                     raise DeviceError(_refusal(command, " ".join(reply[1:])))
                 return reply
-        what = "only unreadable replies" if self._heard_anything else "no reply"
-        raise DeviceError(
-            f"{what} from {self._link.name}. "
-            "Check the baud rate and the power, and that a JPL controller is on this port"
-        )
+        raise self._link.unanswered("a JPL controller", self._heard_anything)
 
     def _try(self, command: str) -> list[str] | None:
         self._tag = (self._tag + 1) % 256
