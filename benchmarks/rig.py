@@ -1,6 +1,5 @@
 """A real `enose run` in a folder of its own, for tests and benchmarks to start, ask and harm."""
 
-import json
 import resource
 import signal
 import subprocess
@@ -19,6 +18,7 @@ from enose_daemon.client import Address, NoAnswerError, Subscription, request
 from enose_daemon.files.model_file import write_model
 from enose_daemon.messages import Message
 from enose_daemon.types.model import Model
+from enose_sim.toml import toml_lines
 
 Found = TypeVar("Found")
 
@@ -64,7 +64,7 @@ class Rig:
 
     def configure(self, **keys: Any) -> None:
         self.keys |= keys
-        self.config.write_text("".join(f"{k} = {_toml(v)}\n" for k, v in self.keys.items()))
+        self.config.write_text(toml_lines(self.keys), "utf-8")
 
     def start(self) -> Self:
         self._subscription = self._subscription or Subscription(self.address, since=0)
@@ -157,11 +157,3 @@ class Rig:
 
 def matches(message: Message, topic: str, **fields: Any) -> bool:
     return message["topic"] == topic and fields.items() <= message.items()
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{json.dumps(k)} = {_toml(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(_toml, value)) + "]"
-    return json.dumps(value, default=str)

@@ -1,6 +1,5 @@
 """What every emulated instrument offers: its address, its air, its faults and its bench files."""
 
-import json
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -12,6 +11,7 @@ from enose_sim.chamber import Chamber
 from enose_sim.films import FilmArray
 from enose_sim.gases import Floats, Release
 from enose_sim.scenarios import bench_plan
+from enose_sim.toml import toml_lines
 
 Fault = Literal["noise", "cut", "late", "overflow", "reset", "silence", "unplug", "impostor"]
 LASTING_FAULTS = ("silence", "unplug", "impostor")  # until `heal`; the others strike once
@@ -59,7 +59,7 @@ class Emulator(ABC):
 
     @property
     def toml(self) -> str:
-        return "[device]\n" + "".join(f"{pair}\n" for pair in _toml_pairs(self.table))
+        return "[device]\n" + toml_lines(self.table)
 
     @property
     def now(self) -> float:
@@ -112,12 +112,3 @@ class Emulator(ABC):
         due = fault in self._active
         self._active.discard(fault)
         return due
-
-
-def _toml_pairs(table: Mapping[str, Any]) -> list[str]:
-    return [
-        f"{key} = {{ {', '.join(_toml_pairs(value))} }}"
-        if isinstance(value, Mapping)
-        else f"{key} = {json.dumps(value, ensure_ascii=False)}"
-        for key, value in table.items()
-    ]
