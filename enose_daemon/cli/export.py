@@ -1,5 +1,6 @@
 """`enose export`."""
 
+import sys
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -9,11 +10,12 @@ from cyclopts import Parameter
 from enose_daemon.cli.common.output import progress_bar
 from enose_daemon.cli.common.reading import DEFAULT_READING, Reading
 from enose_daemon.files.atomic import replacing
-from enose_daemon.files.columns import with_role
+from enose_daemon.files.columns import listed, with_role
 from enose_daemon.files.errors import explaining
 from enose_daemon.files.paths import check_not_an_input, mcap_files_in
 from enose_daemon.files.recording import open_recording
 from enose_daemon.files.writing import RecordingWriter
+from enose_daemon.service.wording import printable
 
 
 def export(
@@ -41,3 +43,6 @@ def export(
         writer = RecordingWriter(file, source.channels, units, order)
         for block in source.blocks():
             writer.write(block)
+    if dropped := [f"{c} ({c.why})" for c in with_role(source.columns, "ignore") if any(c.head)]:
+        note = f"{recording}: left out {listed(dropped, 100)}. --role NAME=channel keeps one"
+        print(printable(note), file=sys.stderr)

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 MISSING = frozenset(
     {"", "-", "--", "---", "?", "na", "n/a", "n.a.", "nan", "-nan", "null", "nil", "err", "error"}
     | {"ovf", "#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+    | {"1.#qnan", "-1.#ind", "-nan(ind)", "<na>"}
 )
 
 _CLOCK = (
@@ -21,7 +22,19 @@ _DATE = (
 )
 TIMESTAMP = rf"^(?:{_DATE}(?:$|,?[T_ ]\s*))?(?:{_CLOCK})?$"
 
-_IS_TIMESTAMP = re.compile(TIMESTAMP)
+# Other spellings, each with the one above that it stands for.
+RESPELLINGS = {
+    r"^(20\d\d)([01]\d)([0-3]\d)[T_ -]?([0-2]\d)([0-5]\d)(\d\d(?:\.\d+)?Z?)$": (
+        r"\1-\2-\3 \4:\5:\6"
+    ),
+    r"^(\S{8,10}[T_ ]\d\d?)[-._](\d\d)[-._](\d\d(?:[.,]\d+)?)$": r"\1:\2:\3",
+    r"^(.{0,12}\d:\d\d:\d\d):(\d{3})$": r"\1.\2",
+    r"^[A-Za-z]{3} ([A-Za-z]{3}) +(\d\d?) ([\d:.]+) (\d{4})$": r"\2 \1 \4 \3",
+    r"^0 days (.*)$": r"\1",
+    r"^(\d\d?:\d\d[.,]\d+)$": r"0:\1",
+}
+
+_IS_TIMESTAMP = re.compile("|".join([TIMESTAMP, *RESPELLINGS]))
 _PLAIN = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?)", re.IGNORECASE)
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([.,' ])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d*))?")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import filterfalse, islice
+from itertools import filterfalse
 from pathlib import Path
 
 from enose_daemon.files.cells import is_missing, is_timestamp, is_value
@@ -21,22 +21,24 @@ class Column:
     role: Role = "ignore"
     type: str | None = None
     why: str = ""  # it is ignored
+    suffix: str = ""  # its unit, as written after the number in each cell
 
     def __str__(self) -> str:
         return self.name or f"#{self.place + 1}"
 
     @property
     def holds_text(self) -> bool:
-        cells = self._first_filled()
+        cells = self._some_filled()
         return 2 * sum(map(is_value, cells)) < len(cells)
 
     @property
     def holds_timestamps(self) -> bool:
-        cells = self._first_filled()
+        cells = self._some_filled()
         return 2 * sum(map(is_timestamp, cells)) > len(cells)
 
-    def _first_filled(self) -> list[str]:
-        return list(islice(filterfalse(is_missing, self.head), _CELLS_TO_JUDGE_BY))
+    def _some_filled(self) -> list[str]:
+        cells = list(filterfalse(is_missing, self.head))
+        return cells[:: max(1, len(cells) // _CELLS_TO_JUDGE_BY)]
 
 
 def with_role(columns: Sequence[Column], role: Role) -> list[Column]:

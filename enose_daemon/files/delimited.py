@@ -7,43 +7,37 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 import polars as pl
 
-from enose_daemon.files.cells import clean_text, is_word
+from enose_daemon.files.cells import clean_text, is_missing, is_word, parse_number
 from enose_daemon.files.columns import Column
 from enose_daemon.files.decimals import find_decimal_mark
 from enose_daemon.files.layout import Layout, Line, find_layout, split_lines
+from enose_daemon.files.names import keyword_role
 from enose_daemon.files.options import ReadOptions
-from enose_daemon.files.table import OnDamage, Rows, Table, check_width, refuse
-from enose_daemon.files.text import cut_at_rows
+from enose_daemon.files.table import Damage, Rows, Table, check_width, refuse
+from enose_daemon.files.text import Text, cut_at_rows, first_lines
 from enose_daemon.files.tidy import TidyReader
-from enose_daemon.files.units import split_unit, standard_unit
+from enose_daemon.files.units import SECONDS_IN, split_quantity, split_unit, standard_unit
 from enose_daemon.types.data import Ints
 
-_HEAD_BYTES = 2**15
 _PART_BYTES = 2**18
-_FEWEST_HEAD_LINES, _MOST_HEAD_LINES = 12, 200
+_ROWS_THAT_SHOW_A_CUT = 5
 _DECIMAL_COMMA = re.compile(r"^(\d+),(\d+)$")  # in a name, such as a wavelength
 
 log = logging.getLogger(__name__)
 
 
-class Text(Protocol):
-    path: Path
-
-    def pieces(self, size: int = ...) -> Iterator[tuple[bytes, float]]:
-        """Whole lines, and the share of the file that has been read with them."""
-
-
 class DelimitedTable(Table):
-    def __init__(self, text: Text, options: ReadOptions) -> None:
+    def __init__(self, text: Text, options: ReadOptions, layout: Layout | None = None) -> None:
         self.path, self.options, self._text = text.path, options, text
-        lines = _first_lines(text)
+        lines = first_lines(text)
+        # Counting is quick, where finding the layout of such a file is not.
+        check_width(self.path, max(map(max(lines, key=len, default="").count, ",;\t")))
         with _explaining_quotes(self.path, 0):
-            layout = find_layout(lines) or refuse(f"{self.path}: the file is empty")
+            layout = layout or find_layout(lines) or refuse(f"{self.path}: the file is empty")
             check_width(self.path, layout.width)
             below = lines[layout.lines_above :]
             head = list(split_lines(below, layout.separator, layout.lines_above))
@@ -52,41 +46,46 @@ class DelimitedTable(Table):
         # A cell such as "#12" starts a row of data only where the first column holds names.
         self._hash_is_name = all(is_word(row.cells[0]) for row in head)
         head = [row for row in head if not self._is_aside(row) and not row.is_summary]
-        self.columns = _columns(layout, head)
+        head = [row for row in head if not row.is_message] or head
+        self.columns = [_column(layout, place, head) for place in range(layout.width)]
         self.decimal = find_decimal_mark(self.path, head, layout.separator, options)
 
     def rows(
-        self, numeric: Sequence[Column], on_damage: OnDamage = refuse, short_rows: bool = False
+        self, numeric: Sequence[Column], damage: Damage, short_rows: bool = False
     ) -> Iterator[Rows]:
         tidy = TidyReader(self._layout, {column.place for column in numeric}, self.decimal)
-        before = 0
+        before, earlier = 0, b""
+        may_be_cut = damage.tolerated and any(c.place == len(self.columns) - 1 for c in numeric)
         for data, share in self._text.pieces():
             if before < self._layout.lines_above:
                 *above, data = data.split(b"\n", self._layout.lines_above - before)
                 if (before := before + len(above)) < self._layout.lines_above:
                     continue
-            whole = tidy.read(data)
+            if may_be_cut and b"\n" not in data and self._is_cut(data, earlier):
+                damage.add(f"{self.path}, line {before + 1}: the file ends inside a number")
+                return
+            whole, earlier = tidy.read(data), data
             # One odd line slows down only the part around it.
             for part in [data] if whole else cut_at_rows(data, _PART_BYTES):
                 if read := whole or tidy.read(part) or tidy.read_trimmed(part):
                     frame, lines = read[0], read[1] + before + 1
                 else:
-                    frame, lines = self._read_untidy(part, before, on_damage, short_rows)
+                    frame, lines = self._read_untidy(part, before, damage, short_rows)
                 before += len(frame) if whole else part.count(b"\n")
                 if len(lines):
-                    yield Rows(self, frame, lines, share, on_damage)
+                    yield Rows(self, frame, lines, share, damage)
 
     def _read_untidy(
-        self, data: bytes, before: int, on_damage: OnDamage, short_rows: bool
+        self, data: bytes, before: int, damage: Damage, short_rows: bool
     ) -> tuple[pl.DataFrame, Ints]:
         with _explaining_quotes(self.path, before):
             rows = split_lines(list(io.StringIO(data.decode())), self._layout.separator, before)
-            kept = list(self._data_in(rows, on_damage, short_rows))
+            kept = list(self._data_in(rows, damage, short_rows))
         schema = {str(column.place): pl.String for column in self.columns}
         frame = pl.DataFrame([row.cells for row in kept], schema, orient="row")
         return frame, np.array([row.number for row in kept], dtype=np.int64)
 
-    def _data_in(self, rows: Iterable[Line], on_damage: OnDamage, short: bool) -> Iterator[Line]:
+    def _data_in(self, rows: Iterable[Line], damage: Damage, short: bool) -> Iterator[Line]:
         width = len(self.columns)
         fewest = 1 if short else max(c.place for c in self.columns if c.name or any(c.head)) + 1
         for row in rows:
@@ -95,8 +94,12 @@ class DelimitedTable(Table):
                 continue
             if row.is_summary:
                 log.warning("%s: left out, since it is a row of totals", where)
+            elif row.is_message and self._is_another_header(row):
+                refuse(f"{where}: the columns change here. Split the file in two")
+            elif damage.tolerated and row.is_message:
+                damage.messages += 1
             elif len(row.cells) < fewest or any(cell.strip() for cell in row.cells[width:]):
-                on_damage(f"{where}: has {len(row.cells)} cells, where the table has {width}")
+                damage.add(f"{where}: has {len(row.cells)} cells, where the table has {width}")
             else:
                 padding = [""] * (width - len(row.cells))
                 yield Line(row.number, row.last, row.cells[:width] + padding)
@@ -111,30 +114,34 @@ class DelimitedTable(Table):
             for cell, heading in zip(row.cells, headings or (), strict=False)
         )
 
+    def _is_another_header(self, row: Line) -> bool:
+        places = {name: place for place, name in enumerate(self._layout.headings or ()) if name}
+        moves = [places[c] != p for p, c in enumerate(map(clean_text, row.cells)) if c in places]
+        return any(moves) and 2 * len(moves) > len(places)
 
-def _first_lines(text: Text) -> list[str]:
-    lines: list[str] = []
-    filled = 0
-    for piece, _ in text.pieces(_HEAD_BYTES):
-        for line in io.StringIO(piece.decode()):
-            lines.append(line)
-            filled += not line.isspace() and not line.startswith("#")
-            if filled == _MOST_HEAD_LINES:
-                return lines
-        if filled >= _FEWEST_HEAD_LINES:
-            break
-    return lines
+    def _is_cut(self, line: bytes, earlier: bytes) -> bool:
+        """Whether an unfinished line ends in a shorter number than those above, and a far one."""
+        lines = [*earlier.rsplit(b"\n", _ROWS_THAT_SHOW_A_CUT + 1)[1:-1], line]
+        *above, last = (s.decode().split(self._layout.separator)[-1].strip() for s in lines)
+        if len(above) < _ROWS_THAT_SHOW_A_CUT or len(last) >= min(map(len, above)):
+            return False
+        *sizes, size = (abs(parse_number(cell, self.decimal) or 0) for cell in (*above, last))
+        return size > 0 and not min(sizes) / 3 < size < 3 * max(sizes)
 
 
-def _columns(layout: Layout, head: Sequence[Line]) -> list[Column]:
-    columns = []
-    for place in range(layout.width):
-        name, unit = split_unit(layout.headings[place]) if layout.headings else ("", None)
-        name = _DECIMAL_COMMA.sub(r"\1.\2", name)
-        unit = unit or (standard_unit(layout.units[place]) if layout.units else None)
-        cells = tuple(row.cells[place] for row in head if place < len(row.cells))
-        columns.append(Column(place, name, unit, cells))
-    return columns
+def _column(layout: Layout, place: int, head: Sequence[Line]) -> Column:
+    name, unit = split_unit(layout.headings[place]) if layout.headings else ("", None)
+    name = _DECIMAL_COMMA.sub(r"\1.\2", name)
+    unit = unit or (standard_unit(layout.units[place]) if layout.units else None)
+    cells = tuple(row.cells[place] for row in head if place < len(row.cells))
+    suffix = split_quantity(next((c for c in cells if c != "0" and not is_missing(c)), ""))[1]
+    # A label such as 10ppm is a name, and so is 24h anywhere but in a column of times.
+    is_time = standard_unit(suffix) in SECONDS_IN
+    if keyword_role(name) not in (("time", "start", "end") if is_time else (None, "concentration")):
+        suffix = ""
+    if suffix:
+        cells = tuple(split_quantity(cell)[0] for cell in cells)
+    return Column(place, name, unit or standard_unit(suffix), cells, suffix=suffix)
 
 
 @contextmanager

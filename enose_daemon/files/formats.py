@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from enose_daemon.files.captures import Capture
 from enose_daemon.files.delimited import DelimitedTable
 from enose_daemon.files.labview import SIGNATURE, LabviewText
 from enose_daemon.files.options import ReadOptions
@@ -14,7 +15,7 @@ _TDMS = b"TDSm"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _NOT_TABLES = {
     b"\x89MCAP": "a recording, not a table",
-    b"enose model": "a model, not a table or a recording",
+    b"enosemodel": "a model, not a table or a recording",
     b"\x1f\x8b": "compressed. Unpack it first",
     b"PAR1": "a Parquet file. Save it as CSV",
     b"\x89HDF": "an HDF5 file. Save it as CSV",
@@ -24,13 +25,16 @@ _NOT_TABLES = {
     b"\x89PNG": "a picture, not a table",
     b'{"': "JSON. Save it as CSV",
     b"[{": "JSON. Save it as CSV",
+    b"<!DOCTYPE": "a web page, not a table",
+    b"<?xml": "XML. Save it as CSV",
+    b"versionhttps://git-lfs": "a Git LFS pointer. Fetch the file with `git lfs pull`",
 }
 
 
 def open_table(path: Path, options: ReadOptions) -> Table:
-    start = first_bytes(path)
+    start = first_bytes(path, 128)
     for signature, what in _NOT_TABLES.items():
-        if start.startswith(signature):
+        if b"".join(start.split()).startswith(signature):
             raise InputError(f"{path}: is {what}")
     if start.startswith(_TDMS):
         from enose_daemon.files.tdms import TdmsTable
@@ -41,5 +45,8 @@ def open_table(path: Path, options: ReadOptions) -> Table:
 
         return DelimitedTable(SheetText(path, options.sheet), options)
     text = TextFile(path, options.encoding)
-    is_labview = start.decode(text.encoding, "ignore").lstrip("\ufeff").startswith(SIGNATURE)
-    return DelimitedTable(LabviewText(text) if is_labview else text, options)
+    if start.decode(text.encoding, "ignore").lstrip("\ufeff").startswith(SIGNATURE):
+        return DelimitedTable(LabviewText(text), options)
+    if (capture := Capture(text)).is_needed:
+        return DelimitedTable(capture, options, capture.layout)
+    return DelimitedTable(text, options)

@@ -7,14 +7,14 @@ import numpy as np
 
 from enose_daemon.files.cells import parse_number
 from enose_daemon.files.columns import Column, with_role
-from enose_daemon.files.names import instrument_role, keyword_role, mentions_time
+from enose_daemon.files.names import instrument_role, keyword_role, mentions_time, time_unit_in
 from enose_daemon.files.options import Role, setting_for
 from enose_daemon.files.table import Table
 from enose_daemon.files.units import CONCENTRATIONS, is_unit, split_suffix, standard_unit
 from enose_daemon.types.data import Floats
 
 _ROWS_THAT_PROVE_A_COUNTER = 10
-_BESIDE_T: dict[str, Role] = {"H": "humidity", "P": "ignore"}
+_BESIDE_T: dict[str, Role] = {"h": "humidity", "p": "ignore"}
 
 
 def head_numbers(table: Table, column: Column) -> Floats:
@@ -32,13 +32,18 @@ def _named(table: Table) -> list[Column]:
     """A file with no header has `time`, if its first column rises, and then ch1, ch2 and so on."""
     if any(column.name for column in table.columns):
         return table.columns
+    first, *others = table.columns
+    # A saved index, or a sample's number, may come before the time.
+    clock = others[0] if others and _counts(table, first) and _ticks(table, others[0]) else first
     columns, count = [], 0
     for column in table.columns:
         told = setting_for(table.options.roles, column.place)
-        is_time = column.holds_timestamps or (column.place == 0 and _rises(table, column))
+        is_time = column.holds_timestamps or (column is clock and _rises(table, column))
         if told == "time" or (is_time and told is None):
             is_date = column.holds_timestamps and not any(":" in cell for cell in column.head)
             column = replace(column, name="date" if is_date else "time")
+        elif told is None and (column is first is not clock or _is_uptime(table, column)):
+            pass
         elif any(column.head) and not column.holds_text:
             count += 1
             column = replace(column, name=f"ch{count}")
@@ -56,6 +61,8 @@ def _guess(table: Table, column: Column, known: set[str]) -> Column:
     if role := role or instrument_role(column.name, column.unit):
         why = "housekeeping" if role == "ignore" else ""
         suffix = standard_unit(column.name) if is_unit(column.name) else suffix
+        if role in ("time", "start", "end"):
+            suffix = suffix or time_unit_in(column.name)
         return replace(column, role=role, unit=column.unit or suffix, why=why)
     if column.holds_timestamps:
         return replace(column, role="time")
@@ -63,7 +70,7 @@ def _guess(table: Table, column: Column, known: set[str]) -> Column:
         return ignored(column, "no name")
     if column.holds_text:
         return ignored(column, "text")
-    if (column.unit or suffix) in CONCENTRATIONS:
+    if (column.unit or suffix) in CONCENTRATIONS and column.suffix != "%":
         return replace(column, role="amount")
     if _counts(table, column):
         return ignored(column, "a counter")
@@ -74,11 +81,17 @@ def _named_role(table: Table, column: Column) -> Role | None:
     role = keyword_role(column.name)
     if column.name.casefold() == "t":
         return "time" if column.holds_timestamps or _rises(table, column) else "temperature"
-    if column.name in _BESIDE_T and any(other.name == "T" for other in table.columns):
-        return _BESIDE_T[column.name]
+    if column.name.casefold() in _BESIDE_T and any(
+        other.name in ("t", "T") and _named_role(table, other) == "temperature"
+        for other in table.columns
+    ):
+        return _BESIDE_T[column.name.casefold()]
     if role == "analyte" and any(column.head) and not column.holds_text:
         return None  # a sensor that is called "gas"
-    return role or ("time" if mentions_time(column.name) and _rises(table, column) else None)
+    if role or not mentions_time(column.name):
+        return role
+    steps = np.diff(head_numbers(table, column))
+    return "time" if np.any(steps > 0) and np.mean(steps >= 0) >= 0.9 else None
 
 
 def _tell_amounts_from_channels(columns: list[Column]) -> list[Column]:
@@ -98,6 +111,19 @@ def ignored(column: Column, why: str) -> Column:
 def _rises(table: Table, column: Column) -> bool:
     steps = np.diff(head_numbers(table, column))
     return len(steps) > 0 and bool(np.mean(steps > 0) >= 0.9)
+
+
+def _ticks(table: Table, column: Column) -> bool:
+    """Whether it rises as evenly as only a clock does."""
+    steps = np.diff(head_numbers(table, column))
+    if len(steps) < _ROWS_THAT_PROVE_A_COUNTER or np.median(steps) <= 0:
+        return False
+    return np.allclose(steps, np.median(steps), rtol=0.1) and not _counts(table, column)
+
+
+def _is_uptime(table: Table, column: Column) -> bool:
+    """A board's own clock, after the terminal's."""
+    return column.place == 1 and table.columns[0].holds_timestamps and _ticks(table, column)
 
 
 def _counts(table: Table, column: Column) -> bool:

@@ -1,14 +1,16 @@
 """The names of analytes, as people type them."""
 
+import re
 import unicodedata
 from collections import Counter
 
-_CLEAN_AIR = frozenset({"blank", "air", "clean air", "zero air", "none"})
+_CLEAN_AIR = frozenset({"blank", "air", "clean air", "zero air", "none", "no gas", "nogas"})
 
 
 def label_key(name: str) -> str:
     """The same for every spelling of one name."""
-    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+    key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+    return re.sub(r"^(\d+)\.0$", r"\1", key)
 
 
 def is_clean_air(name: str) -> bool:

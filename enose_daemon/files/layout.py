@@ -10,14 +10,17 @@ from statistics import median
 
 from enose_daemon.files.cells import clean_text, is_missing, is_value, is_word
 from enose_daemon.files.names import keyword_role
-from enose_daemon.files.units import is_unit, split_unit
+from enose_daemon.files.units import is_unit, split_quantity, split_unit
 
 SPACES = " "
-SUMMARY = r"(?i:^\s*((grand )?totals?|sum|average|mean):?\s*$)"
+SUMMARY = r"(?i:^\s*((grand )?totals?|sum|average|mean|median|std?\.? ?dev):?\s*$)"
 _SEPARATORS = ("\t", ";", "|", ",")  # the comma is last since it may be a decimal mark
 _COMMENT = re.compile(r"\s*\"?(#|//|```|sep=)")
 _HEADER_MARK = re.compile(r"^\s*#\s*(header\s*:)?\s*", re.IGNORECASE)
 _HAS_WORDS = re.compile(r"[^\d\s.,eE+-]")
+_LETTERS = re.compile(r"[^\W\d_]{2}|[A-DF-Za-df-z]|--|==|\*\*|\.\.")
+_SETTING = re.compile(r"[:=] ?\S")
+_BETWEEN_SPACED_NAMES = (r"\s\s+|\t", r"\s+(?![\[(\s])")
 _ROWS_THAT_SHOW_DATA = 9
 
 
@@ -36,6 +39,13 @@ class Line:
     @property
     def is_summary(self) -> bool:
         return re.match(SUMMARY, self.cells[0]) is not None
+
+    @property
+    def is_message(self) -> bool:
+        """Words or a rule, and no value."""
+        texts = [cell for cell in self.cells if not is_missing(cell) or cell.strip() == "---"]
+        has_words = any(_LETTERS.search(cell) and not cell.strip()[:1].isdigit() for cell in texts)
+        return has_words and not any(is_value(split_quantity(cell)[0]) for cell in texts)
 
     @property
     def is_comment(self) -> bool:
@@ -67,20 +77,23 @@ def split_lines(lines: Sequence[str], separator: str, before: int = 0) -> Iterat
 
 def find_layout(lines: Sequence[str]) -> Layout | None:
     """None if the lines hold no row at all."""
-    separator = _find_separator([line for line in lines if not _COMMENT.match(line)] or lines)
+    separator = find_separator(lines)
     everything = list(split_lines(lines, separator))
     rows = [row for row in everything if not row.is_comment] or everything
     if not rows:
         return None
     width = _usual_width(rows)[0]
-    data = rows[max(len(rows) // 2, len(rows) - _ROWS_THAT_SHOW_DATA) :]
+    data = rows[len(rows) // 2 :]
+    data = ([row for row in data if not row.is_message] or data)[-_ROWS_THAT_SHOW_DATA:]
     header = _find_header(rows, data) or _find_commented_header(everything, width)
     if header is None:
-        first = next(row for row in rows if len(row.cells) == width and _has_values(row, data))
-        return Layout(separator, None, None, width, first.number - 1)
-    headings, units = [clean_text(cell) for cell in header.cells], None
+        usual = [row for row in rows if len(row.cells) == width]
+        first = next((row for row in usual if _has_values(row, data)), usual[0])
+        above = first.last if _numbers_the_columns(first) else first.number - 1
+        return Layout(separator, None, None, width, above)
+    headings, units = _headings(header, lines[header.number - 1], data, separator), None
     below = next((row for row in rows if row.number > header.number), None)
-    if below and _is_second_header(below, data):
+    if below and _is_second_header(below, data) and not _is_stray(below, header):
         header = below
         lower = [clean_text(cell) for cell in below.cells] + [""] * len(headings)
         if _are_names(lower):
@@ -90,7 +103,8 @@ def find_layout(lines: Sequence[str]) -> Layout | None:
     return Layout(separator, headings, units, len(headings), header.last)
 
 
-def _find_separator(lines: Sequence[str]) -> str:
+def find_separator(lines: Sequence[str]) -> str:
+    lines = [line for line in lines if not _COMMENT.match(line)] or lines
     text = "".join(lines)
     present = [separator for separator in _SEPARATORS if separator in text]
     best = max(present, key=partial(_rows_split_alike, lines), default=",")
@@ -116,6 +130,7 @@ def _usual_width(rows: Sequence[Line]) -> tuple[int, int]:
 def _find_header(rows: Sequence[Line], data: Sequence[Line]) -> Line | None:
     """Titles and export details have fewer names than the header, and so have rows of data."""
     filled = median(len(_filled(row)) for row in data)
+    widest = max(len(row.cells) for row in data)
 
     def rank(row: Line) -> int:
         if not _HAS_WORDS.search("".join(row.cells)):
@@ -123,7 +138,10 @@ def _find_header(rows: Sequence[Line], data: Sequence[Line]) -> Line | None:
         cells = _filled(row)
         words = {cell for cell in cells if is_word(cell)}
         keywords = sum(keyword_role(split_unit(word)[0]) is not None for word in words)
-        is_wordy = 2 * len(words) > len(cells) and len(row.cells) >= filled
+        is_wordy = 2 * len(words) > len(cells) and len(cells) <= widest
+        is_wordy &= len(row.cells) >= filled and not all(map(_SETTING.search, cells))
+        if any(map(is_value, cells)) and any(_has_words_of(row, other) for other in data):
+            return 0
         if 2 * len(cells) <= filled or not (keywords or is_wordy):
             return 0
         # Beside a known name, numbers are names too, such as a spectrum's wavelengths.
@@ -131,6 +149,35 @@ def _find_header(rows: Sequence[Line], data: Sequence[Line]) -> Line | None:
 
     header = max(rows, key=rank)
     return header if rank(header) else None
+
+
+def _has_words_of(row: Line, other: Line) -> bool:
+    """Whether two rows differ in their numbers alone, as rows of data with one label do."""
+    pairs = zip(row.cells, other.cells, strict=False)
+    return row.cells != other.cells and all(a == b or is_value(a) for a, b in pairs)
+
+
+def _headings(header: Line, line: str, data: Sequence[Line], separator: str) -> list[str]:
+    cells, width = header.cells, _usual_width(data)[0]
+    if separator == SPACES and len(cells) > width:
+        splits = (re.split(pattern, line.strip(" #\n")) for pattern in _BETWEEN_SPACED_NAMES)
+        cells = next((names for names in splits if len(names) == width), cells)
+    # R writes each row's number, under no heading.
+    numbers = [int(row.cells[0]) for row in data if row.cells[0].isdecimal() and row.cells[-1]]
+    offsets = {row.number - number for row, number in zip(data, numbers, strict=False)}
+    is_numbered = len(numbers) == len(data) and offsets == {header.number}
+    is_numbered &= separator != "," and len(cells) == width - 1
+    return [""] * is_numbered + [clean_text(cell) for cell in cells]
+
+
+def _numbers_the_columns(row: Line) -> bool:
+    """As pandas does for columns with no names. A short row of 0, 1, 2 may be data."""
+    cells = row.cells[1:] if not row.cells[0] else row.cells
+    return cells == list(map(str, range(len(cells)))) and (not row.cells[0] or len(cells) > 4)
+
+
+def _is_stray(row: Line, header: Line) -> bool:
+    return len(row.cells) < len(_filled(header)) and not all(map(is_unit, _filled(row)))
 
 
 def _find_commented_header(rows: Sequence[Line], width: int) -> Line | None:

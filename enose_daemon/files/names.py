@@ -3,39 +3,42 @@
 import re
 
 from enose_daemon.files.options import Role
-from enose_daemon.files.units import split_suffix
+from enose_daemon.files.units import SECONDS_IN, split_suffix, standard_unit
 
 _NAMES: dict[Role, str] = {
     "time": "time t timestamp timestamps datetime dateandtime elapsed elapsedtime timeelapsed "
     "reltime relativetime seconds secs sec millis ms micros milliseconds minutes xvalue epoch "
-    "unixtime uptime utc timeutc zeit uhrzeit zeitstempel temps tiempo tempo tijd",
+    "hours unixtime uptime utc timeutc zeit uhrzeit zeitstempel temps tiempo tempo tijd waktu "
+    "时间 время",
     "date": "date datum fecha",
     "stage": "stage phase",
     "id": "id sampleid",
     "group": "group",
     "age": "age",
-    "label": "label class odour odor smell",
-    "start": "start starttime begin from onset",
-    "end": "end endtime stop stoptime to until",
-    "analyte": "analyte gas compound substance species",
-    "concentration": "concentration conc amount ppm ppb",
+    "label": "label class target category classname labelname odour odor smell",
+    "start": "start starttime tstart timestart begin from onset",
+    "end": "end endtime tend timeend stop stoptime to until",
+    "analyte": "analyte gas gasname gastype analytename chemical compound substance species",
+    "concentration": "concentration conc amount dose ppm ppb",
     "unit": "unit units",
     "recording": "recording file filename path",
 }
 _ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
 
-_TEMPERATURE = re.compile(r"\w*temp[cf]?|tmp|\w*temperat\w+|tamb")
-_HUMIDITY = re.compile(r"rh|ah|hum|\w*humid\w*|humedad|\w*feuchte|\w*feuchtigkeit")
+_TEMPERATURE = re.compile(r"\w*temp[cf]?|tmp|\w*temperat\w+|tamb|suhu|温度")
+_HUMIDITY = re.compile(r"rh|ah|hum|\w*humid\w*|humedad|\w*feucht(e|igkeit)|kelemba[bp]an|湿度")
 # One of these words anywhere in a name marks housekeeping, and one of the names only by itself.
 _HOUSEKEEPING_WORDS = re.compile(
     r"alt(itude)?|baro\w*|v?batt?(ery)?|checksum|comments?|counter|crc|dew(point)?|fan|flags?|"
     r"flow(rate)?|heater|idx|index|latitude|longitude|notes?|press(ure)?|luftdruck|pump|remarks?|"
+    r"alarm|enabled|error|heap|label|predict(ed|ion)|relay|valid|"
     r"rssi|seq(uence)?|setpoint|status|supply|therm(istor)?|unnamed|valves?|vcc|vdd|vref"
 )
 _HOUSEKEEPING_NAMES = re.compile(
     r"(row|line|frame|packet|record|scan|sample|cycle|step|run|trial|batch|session|replicate|"
-    r"repeat|count|state|mode|error|event|marker|trigger|device|serial|entry|day)"
-    r"(no|nr|num|number|count|id)?|no|nr|num|number"
+    r"repeat|count|state|mode|event|marker|trigger|device|serial|entry|day)"
+    r"(no|nr|num|number|count|id)?|no|nr|num|number|"
+    r"ok|led|level0|year|month|hour|minute|second"
 )
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+")
 
@@ -46,7 +49,13 @@ def keyword_role(name: str) -> Role | None:
 
 
 def mentions_time(name: str) -> bool:
-    return not {"time", "timestamp", "elapsed", "clock", "millis"}.isdisjoint(_words(name))
+    return not {"time", "timestamp", "elapsed", "clock", "millis", "ts"}.isdisjoint(_words(name))
+
+
+def time_unit_in(name: str) -> str | None:
+    """As in `timeMs` and `Time in minutes`, but not in `Time (h:m:s)`."""
+    units = [unit for word in _words(name) if (unit := standard_unit(word)) in SECONDS_IN]
+    return units[0] if len(units) == 1 else None
 
 
 def instrument_role(name: str, unit: str | None) -> Role | None:
@@ -58,6 +67,8 @@ def instrument_role(name: str, unit: str | None) -> Role | None:
         return "temperature"
     if any(map(_HUMIDITY.fullmatch, words)) or unit == "%RH" or _squeezed(name) == "rh":
         return "humidity"
+    if len(words) > 1 and (words[0] == "is" or words[-1] in ("id", "mode")):
+        return "ignore"
     # NO is nitric oxide, and No. is a row's number.
     if name != "NO" and _HOUSEKEEPING_NAMES.fullmatch(_squeezed(name)):
         return "ignore"

@@ -11,12 +11,12 @@ _DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".lvm", ".tdms", ".mcap", ".xl
 _NOT_DATA = re.compile(r"\.|~\$|__MACOSX|readme|license", re.IGNORECASE)
 
 
-def first_bytes(path: Path) -> bytes:
+def first_bytes(path: Path, count: int = 32) -> bytes:
     if path.exists() and not path.is_file():
         kind = "a folder" if path.is_dir() else "a pipe or a device, which cannot be read twice"
         raise InputError(f"{path}: is {kind}. Give a file")
     with explaining(path), path.open("rb") as file:
-        return file.read(32)
+        return file.read(count)
 
 
 def data_files_in(folder: Path) -> list[Path]:

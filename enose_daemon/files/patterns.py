@@ -9,7 +9,6 @@ from typing import Self
 import numpy as np
 
 from enose_daemon.files.columns import Column, column_for, common_unit, with_role
-from enose_daemon.files.failed_reads import channel_values
 from enose_daemon.files.formats import open_table
 from enose_daemon.files.labels import label_key
 from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions, Role
@@ -76,7 +75,8 @@ class PatternTable:
         if not self.analytes:
             refuse(
                 f"{self.path}: does not say what was in the air. A pattern table needs columns "
-                "such as 'ammonia [ppm]', or 'label'. A recording needs --exposures LOG"
+                "such as 'ammonia [ppm]', or 'label' (or --role NAME=label). "
+                "A recording needs --exposures LOG"
             )
         for row, place in np.argwhere(np.isnan(self.amounts))[:1]:
             what = self.analytes[place].name if with_role(self.columns, "amount") else "any gas"
@@ -106,7 +106,7 @@ def read_pattern_table(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS)
     channels = with_role(columns, "channel")
     rows = table.all_rows(channels)
     scales = [PPM_IN[c.unit] / 1e6 if c.unit in PPM_IN else 1.0 for c in channels]
-    responses = channel_values(rows, channels) * scales
+    responses = rows.measurements(channels) * scales
     ids, groups = (_texts(rows, column_for(columns, role)) for role in ("id", "group"))
     ages = None
     if age := column_for(columns, "age"):

@@ -27,7 +27,8 @@ def assign_roles(table: Table, usable: Collection[Role]) -> list[Column]:
     _warn_of_idle_roles(table, guessed, roles)
     columns = [_as_told(column, roles, options) for column in guessed]
     told = {column.place for column in columns if column.why == "--role"}
-    firsts = {c.role: c for c in sorted(columns, key=lambda c: (c.place in told, -c.place))}
+    ranked = sorted(columns, key=lambda c: (c.place in told, c.name.casefold() == c.role, -c.place))
+    firsts = {column.role: column for column in ranked}
     for place, column in enumerate(columns):
         if column.role not in (*usable, "ignore"):
             columns[place] = ignored(column, column.role)

@@ -1,7 +1,7 @@
 """A table of any format: its columns, and its rows a bounded number at a time."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
@@ -12,18 +12,32 @@ import polars as pl
 from enose_daemon.files.cells import clean_text, parse_number
 from enose_daemon.files.columns import Column
 from enose_daemon.files.options import ReadOptions
+from enose_daemon.files.units import PPM_IN, split_quantity, standard_unit
 from enose_daemon.types.data import Floats, Ints
 from enose_daemon.types.errors import InputError
 
 MAX_COLUMNS = 50_000
 _SHOWN_CHARACTERS = 40
-
-# Told of each damaged line or cell. If it returns, the line is left out or the cell is NaN.
-OnDamage = Callable[[str], None]
+_SCPI_NAN, _SCPI_OVERFLOW = 9.91e37, 9.9e37
+_SENTINELS = (2**32, 2**32 - 1, 2**31 - 1, -(2**31), -9999, -9999.9, -999, -999.9, _SCPI_NAN)
 
 
 def refuse(problem: str) -> NoReturn:
     raise InputError(problem)
+
+
+class Damage:
+    """Told of each line or cell that cannot be read. Unless it is `tolerated`, that is an error."""
+
+    def __init__(self, tolerated: bool = False) -> None:
+        self.tolerated = tolerated
+        self.count, self.first = 0, ""
+        self.messages = 0  # lines of text among the rows, such as a board prints as it starts
+
+    def add(self, problem: str, count: int = 1) -> None:
+        if not self.tolerated:
+            refuse(problem)
+        self.count, self.first = self.count + count, self.first or problem
 
 
 class Table(ABC):
@@ -35,16 +49,16 @@ class Table(ABC):
 
     @abstractmethod
     def rows(
-        self, numeric: Sequence[Column], on_damage: OnDamage = refuse, short_rows: bool = False
+        self, numeric: Sequence[Column], damage: Damage, short_rows: bool = False
     ) -> Iterator["Rows"]:
         """`numeric` columns are read fastest. With `short_rows`, a row may omit its last cells."""
 
     def all_rows(self, numeric: Sequence[Column], short_rows: bool = False) -> "Rows":
-        parts = list(self.rows(numeric, short_rows=short_rows))
+        parts = list(self.rows(numeric, Damage(), short_rows))
         if not parts:
             refuse(f"{self.path}: has no rows below its header")
         frame = pl.concat([part.frame for part in parts], how="vertical_relaxed")
-        return Rows(self, frame, np.concatenate([part.lines for part in parts]), 1.0)
+        return Rows(self, frame, np.concatenate([part.lines for part in parts]), 1.0, Damage())
 
 
 @dataclass(frozen=True)
@@ -55,7 +69,7 @@ class Rows:
     frame: pl.DataFrame
     lines: Ints
     share: float  # of the file, up to the end of these rows
-    on_damage: OnDamage = refuse
+    damage: Damage
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -85,9 +99,23 @@ class Rows:
         ]
         return pl.DataFrame(parsed).to_numpy(order="c", writable=True)
 
+    def measurements(self, columns: Sequence[Column]) -> Floats:
+        """NaN is a failed read, and an infinity is off the converter's scale."""
+        values = self.numbers(columns)
+        told = (parse_number(text) for text in self.table.options.missing)
+        low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+        for sentinel in (*_SENTINELS, *told):
+            if sentinel is not None and low <= sentinel <= high:
+                values[values == sentinel] = np.nan
+        if max(-low, high) >= _SCPI_OVERFLOW:
+            values[np.abs(values) == _SCPI_OVERFLOW] *= np.inf
+        return values
+
     def _parse(self, cells: pl.Series, column: Column) -> pl.Series:
         """Polars takes the plain numbers, and the rest go one by one."""
         plain = cells.fill_null("").str.strip_chars()
+        if column.suffix:
+            plain = plain.str.strip_suffix(column.suffix).str.strip_chars()
         if self.table.decimal == ",":
             plain = plain.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
         quick = plain.cast(pl.Float64, strict=False)
@@ -98,9 +126,13 @@ class Rows:
         return quick.scatter(rest, [self._parse_cell(cell, row, column) for row, cell in pairs])
 
     def _parse_cell(self, cell: str, row: int, column: Column) -> float:
-        value = parse_number(cell, self.table.decimal)
-        if value is None and cell.strip() not in self.table.options.missing:
-            self.on_damage(
+        number, written = split_quantity(cell)
+        value, unit = parse_number(number, self.table.decimal), standard_unit(written)
+        if value is not None and unit and written != column.suffix and unit != column.unit:
+            is_fraction = unit in PPM_IN and column.unit in PPM_IN
+            value = value * PPM_IN[unit] / PPM_IN[str(column.unit)] if is_fraction else None
+        if value is None and cell.strip() not in ("None", *self.table.options.missing):
+            self.damage.add(
                 f"{self.where(row, column)}: {shown(cell)} is not a number. Correct it, or give "
                 f"--missing TEXT for a failed read or --role '{column}=ignore'"
             )

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from enose_daemon.files.columns import column_for, common_unit, with_role
-from enose_daemon.files.failed_reads import channel_values
 from enose_daemon.files.options import Role
 from enose_daemon.files.recording import Recording
 from enose_daemon.files.roles import assign_roles
 from enose_daemon.files.stages import find_stage_column
-from enose_daemon.files.table import Rows, Table, refuse
+from enose_daemon.files.table import Damage, Rows, Table, refuse
 from enose_daemon.files.times import TimeColumn
 from enose_daemon.files.units import DAY
 from enose_daemon.types.data import Floats
@@ -19,6 +18,7 @@ from enose_drivers.block import Block
 _ROLES: tuple[Role, ...] = ("channel", "time", "date", "stage", "temperature", "humidity")
 # A serial line garbles a sample now and then. More than this is a file that we misunderstand.
 _DAMAGE_ALWAYS_ALLOWED, _DAMAGED_SHARE_ALLOWED = 3, 0.02
+_UNPLUGGED_THERMOMETER = -127  # as a DS18B20 reads
 
 
 class TableRecording(Recording):
@@ -36,17 +36,19 @@ class TableRecording(Recording):
                 f"{self.path}: has no time column. Give the rate in samples a second with "
                 "--rate, or name the column with --role NAME=time"
             )
+        self._doubt = self._time.doubt_of_seconds() if self._time else None
 
     def _blocks(self, notes: list[str]) -> Iterator[tuple[Block, float]]:
         numeric = [c for c in self.columns if c.role in ("channel", "temperature", "humidity")]
         numeric += [self._time.column] if self._time and self._time.is_numeric else []
-        damage = _Damage()
+        damage = Damage(tolerated=True)
         count, last = 0, np.nan
-        for rows in self._table.rows(numeric, damage.add):
+        notes += [self._doubt] if self._doubt else []
+        for rows in self._table.rows(numeric, damage):
             times = self._times(rows, count, last)
             block = Block(
                 times,
-                channel_values(rows, self._channels),
+                rows.measurements(self._channels),
                 self._stages.read(rows) if self._stages else None,
                 self._climate(rows, "temperature"),
                 self._climate(rows, "humidity"),
@@ -55,9 +57,11 @@ class TableRecording(Recording):
                 damage.add(f"{rows.where(int(timed.argmin()))}: has no time", int((~timed).sum()))
                 block = block[timed]  # type: ignore[index]
             count, last = count + len(rows), block.times[-1] if len(block) else last
-            damage.check(count)
+            _check(damage, count)
             yield block, rows.share
-        damage.check(count)
+        _check(damage, count)
+        if damage.messages:
+            notes.append(f"lines of text among the samples were passed over: {damage.messages:,}")
         if damage.count:
             first = damage.first.removeprefix(f"{self.path}, ")
             notes.append(f"{damage.count:,} damaged, and taken as failed reads. First, {first}")
@@ -77,20 +81,14 @@ class TableRecording(Recording):
     def _climate(self, rows: Rows, role: Role) -> Floats | None:
         if (column := column_for(self.columns, role)) is None:
             return None
-        values = channel_values(rows, [column])[:, 0]
+        values = rows.measurements([column])[:, 0]
+        values[values == _UNPLUGGED_THERMOMETER] = np.nan
         scale = (column.unit or column.name).rstrip(")")[-1] if role == "temperature" else ""
         if scale == "F":
             return (values - 32) / 1.8
         return values - 273.15 if scale == "K" else values
 
 
-class _Damage:
-    def __init__(self) -> None:
-        self.count, self.first = 0, ""
-
-    def add(self, problem: str, count: int = 1) -> None:
-        self.count, self.first = self.count + count, self.first or problem
-
-    def check(self, rows: int) -> None:
-        if self.count > min(rows, _DAMAGE_ALWAYS_ALLOWED) + _DAMAGED_SHARE_ALLOWED * rows:
-            refuse(f"{self.first}. {self.count:,} lines or cells are damaged in all")
+def _check(damage: Damage, rows: int) -> None:
+    if damage.count > min(rows, _DAMAGE_ALWAYS_ALLOWED) + _DAMAGED_SHARE_ALLOWED * rows:
+        refuse(f"{damage.first}. {damage.count:,} lines or cells are damaged in all")

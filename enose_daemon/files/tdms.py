@@ -15,7 +15,7 @@ from enose_daemon.files.columns import Column
 from enose_daemon.files.errors import explaining
 from enose_daemon.files.names import keyword_role
 from enose_daemon.files.options import ReadOptions
-from enose_daemon.files.table import OnDamage, Rows, Table, check_width, refuse
+from enose_daemon.files.table import Damage, Rows, Table, check_width, refuse
 from enose_daemon.files.units import split_unit, standard_unit
 
 _HEAD_ROWS = 20
@@ -40,7 +40,7 @@ class TdmsTable(Table):
             self.columns.append(Column(len(self.columns), "time", "s", ("0",)))
 
     def rows(
-        self, numeric: Sequence[Column], on_damage: OnDamage = refuse, short_rows: bool = False
+        self, numeric: Sequence[Column], damage: Damage, short_rows: bool = False
     ) -> Iterator[Rows]:
         with self._channels() as channels:
             total, count = max(map(len, channels)), 1 + _VALUES_AT_A_TIME // len(channels)
@@ -51,7 +51,7 @@ class TdmsTable(Table):
                 if self._step:
                     series.append(pl.Series(self._offset + self._step * places))
                 frame = pl.DataFrame({str(place): each for place, each in enumerate(series)})
-                yield Rows(self, frame, places + 1, (places[-1] + 1) / total, on_damage)
+                yield Rows(self, frame, places + 1, (places[-1] + 1) / total, damage)
 
     @contextmanager
     def _channels(self) -> Iterator[list[Any]]:

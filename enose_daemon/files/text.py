@@ -1,9 +1,12 @@
 """A text file of any size, in pieces of whole lines."""
 
 import codecs
+import io
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Protocol
 
 from enose_daemon.files.errors import explaining
 from enose_daemon.files.paths import first_bytes
@@ -11,6 +14,9 @@ from enose_daemon.types.errors import InputError
 
 PIECE_BYTES = 2**22
 MAX_LINE_BYTES = 2**22
+_HEAD_BYTES = 2**15
+_FEWEST_HEAD_LINES, _MOST_HEAD_LINES, _MOST_EMPTY_LINES = 12, 200, 50_000
+_CONTROL = re.compile("[\x01-\x08\x0e-\x19\x1c-\x1f]")
 _LONGEST_QUOTED_CELL = 2**14
 _AS_WINDOWS = "enose.as_windows"
 
@@ -24,20 +30,30 @@ def _decode_as_windows(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error(_AS_WINDOWS, _decode_as_windows)
 
 
+class Text(Protocol):
+    path: Path
+
+    def pieces(self, size: int = ...) -> Iterator[tuple[bytes, float]]:
+        """Whole lines, and the share of the file that has been read with them."""
+
+
 class TextFile:
     """UTF-8, UTF-16 or Latin-1, unless told. It comes out as UTF-8, with Unix line ends."""
 
     def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.path = path
-        self.encoding = encoding or json.detect_encoding(first_bytes(path))
+        start = first_bytes(path, _HEAD_BYTES)
+        self.encoding = encoding or _find_encoding(start)
         self._errors = "replace" if encoding else _AS_WINDOWS
         try:
             "".encode(self.encoding)
         except LookupError as error:
             raise InputError(f"{path}: there is no encoding {encoding!r}") from error
+        # A few such characters are the noise of a serial line.
+        if len(_CONTROL.findall(start.decode(self.encoding, "replace"))) > 8 + len(start) / 30:
+            raise InputError(f"{path}: is binary, in no format that enose reads. Save it as CSV")
 
     def pieces(self, size: int = PIECE_BYTES) -> Iterator[tuple[bytes, float]]:
-        """Whole lines, and the share of the file that has been read with them."""
         rest = b""
         for data, share in self._as_utf8(size):
             end = _end_of_last_row(data)
@@ -63,6 +79,23 @@ class TextFile:
             yield decoder.decode(b"", final=True).encode(), 1.0
 
 
+def first_lines(text: Text) -> list[str]:
+    """Enough lines to judge a table by."""
+    lines: list[str] = []
+    filled = 0
+    for piece, _ in text.pieces(_HEAD_BYTES):
+        for line in io.StringIO(piece.decode()):
+            lines.append(line)
+            filled += not line.isspace() and not line.startswith("#")
+            if filled == _MOST_HEAD_LINES:
+                return lines
+        if filled >= _FEWEST_HEAD_LINES:
+            break
+        if len(lines) > _MOST_EMPTY_LINES:
+            raise InputError(f"{text.path}: has no table in its first {_MOST_EMPTY_LINES:,} lines")
+    return lines
+
+
 def read_text(path: Path) -> str:
     return b"".join(data for data, _ in TextFile(path).pieces()).decode()
 
@@ -75,6 +108,13 @@ def cut_at_rows(data: bytes, size: int) -> Iterator[bytes]:
         end = start + _end_of_last_row(data[start:limit]) if limit else len(data)
         yield data[start:end]
         start = end
+
+
+def _find_encoding(start: bytes) -> str:
+    """A board's first bytes may look like UTF-16, but a table in that is full of zero bytes."""
+    encoding = json.detect_encoding(start)
+    is_wide = 8 * start.count(0) > len(start) - 4
+    return encoding if is_wide else "utf-8"
 
 
 def _end_of_last_row(data: bytes) -> int:

@@ -7,14 +7,15 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from enose_daemon.files.cells import MISSING, TIMESTAMP
+from enose_daemon.files.cells import MISSING, RESPELLINGS, TIMESTAMP, is_timestamp
 from enose_daemon.files.columns import Column
 from enose_daemon.files.guessing import head_numbers
-from enose_daemon.files.table import Rows, Table, refuse, shown
+from enose_daemon.files.table import Damage, Rows, Table, refuse, shown
 from enose_daemon.files.units import DAY, SECONDS_IN, SERIAL_OF_1970
 from enose_daemon.types.data import Floats
 
-_TIMESTAMP = re.compile(TIMESTAMP)
+_MINUTES_AND_SECONDS = re.compile(r"(?<![:\w])m[a-z]*:s", re.IGNORECASE)
+_MIDNIGHT = r"[T ]00:00(:00)?$"  # as a spreadsheet writes it after a date
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _SERIALS = (36_526.0, 73_050.0)  # a spreadsheet's numbers for the years 2000 to 2099
 _EPOCHS = {"ms": 1e12, "us": 1e15, "ns": 1e18}  # about what the year 2001 is in each
@@ -25,9 +26,18 @@ class TimeColumn:
 
     def __init__(self, table: Table, column: Column, date: Column | None = None) -> None:
         self._table, self.column = table, column
-        self.is_numeric = not column.holds_timestamps
-        has_own_date = any(parts and parts["first"] for parts in map(_TIMESTAMP.match, column.head))
-        self._date = None if self.is_numeric or has_own_date else date
+        pairs = zip(date.head if date else (), column.head, strict=False)
+        joined = [f"{re.sub(_MIDNIGHT, '', day.strip())} {time.strip()}" for day, time in pairs]
+        self._date = date if 2 * sum(map(is_timestamp, joined)) > len(joined) else None
+        self.is_numeric = not self._date and not column.holds_timestamps
+        head = joined if self._date else [cell.strip() for cell in column.head]
+        self._respellings = {
+            old: re.sub(r"\\(\d)", r"${\1}", new)
+            for old, new in RESPELLINGS.items()
+            if any(re.match(old, cell) for cell in head)
+        }
+        if _MINUTES_AND_SECONDS.search(f"{column.name} {column.unit}"):
+            self._respellings[r"^(\d+:\d\d)$"] = "0:${1}"
         self._unit = self._find_unit() if self.is_numeric else "s"
 
     def seconds(self, rows: Rows) -> Floats:
@@ -46,6 +56,11 @@ class TimeColumn:
         if unit in (*SECONDS_IN, "serial"):
             return str(unit)
         where, option = f"{self._table.path}, column {column}", f"--unit '{column}="
+        if column.holds_text:
+            refuse(
+                f"{where}: {shown(max(column.head, key=len))} is no time that can be read. Write "
+                f"seconds or 2026-01-31 14:05:07, or give --role '{column}=ignore' and --rate"
+            )
         if column.unit:
             refuse(f"{where}: {unit} is no unit of time. Give {option}s', or ms, min, h or days")
         numbers = head_numbers(self._table, column)
@@ -57,15 +72,20 @@ class TimeColumn:
                 f"{where}: {first} may be seconds or a spreadsheet's date. "
                 f"Give {option}s' or {option}serial'"
             )
-        # A board with no header most often prints its milliseconds since it started.
-        is_bare = not self._table.columns[column.place].name
-        epoch = next((u for u, size in _EPOCHS.items() if size <= first < 4 * size), None)
-        if is_bare and not epoch and first < 1e9 and step >= 10 and not np.any(numbers % 1):
-            refuse(
-                f"{where}: steps of {step:g} may be seconds or milliseconds. "
-                f"Give {option}s' or {option}ms'"
-            )
-        return epoch or "s"
+        return next((unit for unit, size in _EPOCHS.items() if size <= first < 4 * size), "s")
+
+    def doubt_of_seconds(self) -> str | None:
+        """Boards print milliseconds since their start. With no header, that is too likely."""
+        column, numbers = self.column, head_numbers(self._table, self.column)
+        if column.unit or len(numbers) < 2 or numbers[0] >= 1e9 or np.any(numbers % 1):
+            return None
+        step, option = np.median(np.abs(np.diff(numbers))), f"--unit '{column}="
+        doubt = f"steps of {step:g} may be seconds or milliseconds"
+        if step >= 10 and not self._table.columns[column.place].name:
+            refuse(f"{self._table.path}, column {column}: {doubt}. Give {option}s' or {option}ms'")
+        if step >= (100 if column.name.casefold() == "time" else 10) and step % 60:
+            return f"{doubt}. They are taken as seconds; if they are not, give {option}ms'"
+        return None
 
     def _timestamps(self, rows: Rows) -> Floats:
         texts, parts = self._parts(rows)
@@ -86,14 +106,16 @@ class TimeColumn:
         for row in np.flatnonzero(np.isnan(seconds)).tolist():
             if texts[row].casefold() not in MISSING:
                 where = rows.where(row, self.column)
-                rows.on_damage(f"{where}: {shown(texts[row])} is not a date or a time")
+                rows.damage.add(f"{where}: {shown(texts[row])} is not a date or a time")
         return seconds
 
     def _parts(self, rows: Rows) -> tuple[pl.Series, pl.DataFrame]:
         texts = rows.series(self.column).fill_null("").str.strip_chars()
         if self._date:
             days = rows.series(self._date).fill_null("").str.strip_chars()
-            texts = days.str.replace(r"[T ]00:00(:00)?$", "") + " " + texts
+            texts = days.str.replace(_MIDNIGHT, "") + " " + texts
+        for old, new in self._respellings.items():
+            texts = texts.str.replace(old, new)
         return texts, texts.str.extract_groups(TIMESTAMP).struct.unnest()
 
     @cached_property
@@ -114,7 +136,7 @@ class TimeColumn:
         return False
 
     def _all_parts(self) -> Iterator[tuple[Rows, pl.Series, pl.DataFrame]]:
-        for rows in self._table.rows([], on_damage=lambda _: None, short_rows=True):
+        for rows in self._table.rows([], Damage(tolerated=True), short_rows=True):
             yield rows, *self._parts(rows)
 
 

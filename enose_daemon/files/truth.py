@@ -38,6 +38,8 @@ def concentrations(
     for row, amount in enumerate(_checked(rows, [column])[:, 0].tolist()):
         where, name = rows.where(row, column), names[row]
         unit = None if is_missing(written[row]) else standard_unit(written[row])
+        if unit and column.suffix and unit != column.unit:
+            refuse(f"{where}: is in {column.unit}, but the row's unit is {unit}. Correct one")
         factor, unit = in_ppm(unit or column.unit or "")
         is_measured = not math.isnan(amount) and not is_clean_air(name)
         if is_measured and amount and not unit:

@@ -14,14 +14,14 @@ _SPELLINGS = {
     "ppm": "ppm ppmv μmol/mol",
     "ppb": "ppb ppbv nmol/mol",
     "%": "% percent pct vol% %vol %v/v mol% vol.% vol.-% vol-%",
-    "%RH": "%rh rh% %rf",
+    "%RH": "%rh rh% %rf %r.h",
     "ppt": "ppt pptv",
     "%LEL": "%lel",
     "mg/L": "mg/l",
     "g/m3": "g/m3 g/m^3",
     "mg/m3": "mg/m3 mg/m^3",
     "ug/m3": "ug/m3 μg/m3 μg/m^3",
-    "degC": "°c degc celsius",
+    "degC": "°c *c degc celsius",
     "degF": "°f degf fahrenheit",
     "hPa": "hpa mbar",
     "kPa": "kpa",
@@ -51,6 +51,7 @@ SECONDS_IN = {
 
 _IN_BRACKETS = re.compile(r"(.*)\[([^\[\]]*)\]")
 _IN_PARENTHESES = re.compile(r"(.*)\(([^()]*)\)")
+_QUANTITY = re.compile(r"([+-]?[\d.,]{1,40}(?:[eE][+-]?\d+)?)\s?([^\d\s.,]\S{0,12})")
 _AS_SUFFIX = re.compile(r"(.+)[_ /]([^_ /]+)")
 
 
@@ -79,6 +80,13 @@ def split_suffix(name: str) -> tuple[str, str | None]:
     if match and is_unit(match[2]):
         return match[1].strip(" _/,"), standard_unit(match[2])
     return name, None
+
+
+def split_quantity(cell: str) -> tuple[str, str]:
+    """`287 ppm` is 287 and ppm. The unit is empty unless it is a known one after a number."""
+    match = _QUANTITY.fullmatch(cell.strip())
+    is_quantity = match and (is_unit(match[2]) or match[2] in ("C", "F"))
+    return (match[1], match[2]) if match and is_quantity else (cell, "")
 
 
 def in_ppm(unit: str) -> tuple[float, str]:

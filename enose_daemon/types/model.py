@@ -1,5 +1,6 @@
 """All that calibration learned."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -38,12 +39,21 @@ class Model(Record):
 
 def columns_of(wanted: Sequence[str], channels: Sequence[str], source: object) -> list[int]:
     places = {name.casefold(): place for place, name in enumerate(channels)}
+    if not places.keys() >= (keys := {name.casefold() for name in wanted}):
+        # A wavelength is 400 to one program, and 400.0 to another.
+        spare = {_without_zeros(name): place for name, place in places.items() if name not in keys}
+        found = {key: spare.get(_without_zeros(key)) for key in keys - places.keys()}
+        places |= {key: place for key, place in found.items() if place is not None}
     if missing := [name for name in wanted if name.casefold() not in places]:
         raise InputError(
             f"{source}: lacks {len(missing)} of the model's channels: {_some(missing)}. "
             f"It has {_some(channels)}. Channels match by name"
         )
     return [places[name.casefold()] for name in wanted]
+
+
+def _without_zeros(name: str) -> str:
+    return name.rstrip("0").rstrip(".") if re.fullmatch(r"\d+\.\d+", name) else name
 
 
 def _some(names: Sequence[str]) -> str:

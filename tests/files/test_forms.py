@@ -120,9 +120,12 @@ def test_another_encoding_can_be_named(saved):
         (b"time,a\n" + b"0,1\n" * 300 + b'0,"' + b"1\n" * 100_000, "quote"),
         (b"a," * 60_000, "limit is 50,000"),
         (b"time,a,A\n0,1,2\n", "2 columns are named a"),
+        (bytes(range(256)) * 9, "binary"),
+        (b'[\n {"time": 1}]', "JSON"),
+        (b"\n" * 200_000, "no table in its first"),
         (b"time,who\n0,me\n", "no column is a channel"),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_what_is_no_recording_is_refused_with_the_cause(saved, content, cause):
     with pytest.raises(InputError, match=rf"file\.csv.*({cause})"):

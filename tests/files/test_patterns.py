@@ -3,6 +3,7 @@ import pytest
 
 from enose_daemon.files.patterns import read_pattern_table
 from enose_daemon.types.errors import InputError
+from enose_daemon.types.model import columns_of
 
 
 def test_labels_have_one_spelling_and_a_blank_is_clean_air(saved):
@@ -65,3 +66,23 @@ def test_a_recording_read_as_a_table_gets_a_warning(saved, caplog):
 
     assert not read(np.random.default_rng(0).random(200))
     assert "looks like a recording" in read(500 + 100 * np.sin(np.arange(200) / 30))
+
+
+def test_a_unit_may_follow_each_number(saved):
+    table = read_pattern_table(saved("gas,concentration,s1,s2\nCO,100ppb,1.5%,2\nCO,2 ppm,3%,4\n"))
+    assert table.amounts.tolist() == [[0.1], [2]]
+    assert table.responses.tolist() == [[0.015, 2], [0.03, 4]]
+    with pytest.raises(InputError, match="line 2, column conc: is in %, but the row's unit is ppm"):
+        read_pattern_table(saved("gas,conc,unit,s1\nCO,5%,ppm,1\n"))
+
+
+def test_a_label_that_looks_like_an_amount_is_a_name(saved):
+    table = read_pattern_table(saved("category,label,s1\nx,10ppm,1\nx,2,2\nx,2.0,3\n"))
+    assert [analyte.name for analyte in table.analytes] == ["10ppm", "2"]
+
+
+def test_wavelengths_match_however_many_zeros_they_end_in(saved):
+    table = read_pattern_table(saved("label,400.50,400.0,410,1.1\na,1,2,3,4\n"))
+    assert columns_of(["400", "400.5", "410.0"], table.channels, "file") == [1, 0, 2]
+    with pytest.raises(InputError, match="lacks 1"):
+        columns_of(["1.1", "1.10"], table.channels, "file")

@@ -33,6 +33,11 @@ def times_in(saved):
         "24 Mar 2026 14:05:07",
         "24-Mar-26 14:05:07",
         "March 24, 2026 2:05:07 pm",
+        "Tue Mar 24 14:05:07 2026",
+        "20260324140507",
+        "20260324_140507",
+        "2026-03-24_14-05-07",
+        "2026-03-24 14:05:07:000",
         "Tue, 24 Mar 2026 14:05:07 GMT",
     ],
 )
@@ -63,7 +68,14 @@ def test_times_of_day_go_on_past_midnight(times_in):
 
 @pytest.mark.parametrize(
     ("header", "seconds"),
-    [("Time (ms)", 1.5), ("millis", 1.5), ("t_us", 0.0015), ("time [min]", 90_000), ("Zeit", 1500)],
+    [
+        ("Time (ms)", 1.5),
+        ("millis", 1.5),
+        ("timeMs", 1.5),
+        ("t_us", 0.0015),
+        ("time [min]", 90_000),
+        ("Zeit", 1500),
+    ],
 )
 def test_the_unit_comes_from_the_name(times_in, header, seconds):
     assert times_in(0, 1500, header=header) == [0, seconds]
@@ -85,3 +97,28 @@ def test_whole_steps_with_no_header_need_their_unit(saved):
     with pytest.raises(InputError, match="time=ms"):
         open_recording(path)
     assert open_recording(path, ReadOptions(units={"time": "ms"})).span() == (1, 1.5)
+
+
+@pytest.mark.parametrize("cells", ["24/03/2026;14.05.07", "20260324;140507"])
+def test_a_date_column_shows_that_the_other_is_a_clock(times_in, cells):
+    assert times_in(cells, header="Date;Time") == [MOMENT]
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"),
+    [("time", "14:30.0"), ("Time (mm:ss)", "14:30"), ("time", "0 days 00:14:30"), ("t", "870 s")],
+)
+def test_spellings_of_an_elapsed_time(times_in, header, cell):
+    assert times_in(cell, cell.replace("30", "31").replace("70", "71"), header=header) == [870, 871]
+
+
+def test_steps_that_look_like_milliseconds_are_reported(times_in, caplog):
+    assert times_in(0, 300, 600) == [0, 300, 600]
+    assert not caplog.text
+    assert times_in(3, 1004, 2005) == [3, 1004, 2005]
+    assert "--unit 'time=ms'" in caplog.text
+
+
+def test_an_unknown_spelling_is_refused_with_the_way_out(times_in):
+    with pytest.raises(InputError, match=r"'noon' is no time.*--rate"):
+        times_in("noon")
