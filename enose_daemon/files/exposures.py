@@ -2,13 +2,15 @@
 
 import logging
 import math
+from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 
-from enose_daemon.files.cells import is_missing
+from enose_daemon.files.cells import clean_text, is_missing
 from enose_daemon.files.columns import Column, column_for, listed
 from enose_daemon.files.formats import open_table
 from enose_daemon.files.labels import is_clean_air, label_key, one_spelling
 from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions, Role
+from enose_daemon.files.paths import class_folders_in
 from enose_daemon.files.roles import assign_roles
 from enose_daemon.files.table import Rows, Table, refuse
 from enose_daemon.files.times import TimeColumn
@@ -57,6 +59,17 @@ def read_exposure_log(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) 
 def log_beside(recording: Path) -> Path:
     """Where `enose record` puts a recording's log."""
     return recording.parent / f"{recording.stem}-exposures.csv"
+
+
+def exposures_from_folders(inputs: Sequence[Path]) -> list[Exposure]:
+    """The log that a folder with one subfolder of sniffs for each class stands for."""
+    return [
+        Exposure(clean_text(name), recording=file)
+        for folder in inputs
+        if folder.is_dir()
+        for name, files in class_folders_in(folder).items()
+        for file in files
+    ]
 
 
 def _warn_of_unread_amounts(table: Table, columns: list[Column]) -> None:

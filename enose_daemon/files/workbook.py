@@ -48,5 +48,6 @@ def _choose(book: CalamineWorkbook, wanted: str | None, path: Path) -> CalamineS
 def _plain(cell: object) -> object:
     """A workbook keeps whole numbers as floats, and an id or a name should not gain `.0`."""
     if isinstance(cell, timedelta):
-        return cell.total_seconds()
+        minutes, seconds = divmod(cell.total_seconds(), 60)
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
     return int(cell) if isinstance(cell, float) and cell.is_integer() else cell

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 
 class InputError(Exception):
@@ -15,6 +16,17 @@ def blaming(source: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{source}: {error}") from error
+
+
+@contextmanager
+def explaining(path: Path, action: str = "read") -> Iterator[None]:
+    """The operating system's complaints about a user's file, as errors that they can put right."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"{path}: cannot {action} it: {error.strerror or error}") from error
 
 
 @contextmanager

@@ -14,7 +14,8 @@ import polars as pl
 from enose_daemon.files.cells import clean_text, is_missing, is_word, parse_number
 from enose_daemon.files.columns import Column
 from enose_daemon.files.decimals import find_decimal_mark
-from enose_daemon.files.layout import Layout, Line, find_layout, split_lines
+from enose_daemon.files.layout import Layout, find_layout
+from enose_daemon.files.lines import Line, split_lines
 from enose_daemon.files.names import keyword_role
 from enose_daemon.files.options import ReadOptions
 from enose_daemon.files.table import Damage, Rows, Table, check_width, refuse

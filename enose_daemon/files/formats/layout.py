@@ -1,56 +1,26 @@
 """Where the table is in a text file, judged from its first lines."""
 
-import csv
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from statistics import median
 
 from enose_daemon.files.cells import clean_text, is_missing, is_value, is_word
+from enose_daemon.files.lines import (
+    ROWS_THAT_SHOW_DATA,
+    SPACES,
+    Line,
+    find_separator,
+    split_lines,
+    usual_width,
+)
 from enose_daemon.files.names import keyword_role
-from enose_daemon.files.units import is_unit, split_quantity, split_unit
+from enose_daemon.files.units import is_unit, split_unit
 
-SPACES = " "
-SUMMARY = r"(?i:^\s*((grand )?totals?|sum|average|mean|median|std?\.? ?dev):?\s*$)"
-_SEPARATORS = ("\t", ";", "|", ",")  # the comma is last since it may be a decimal mark
-_COMMENT = re.compile(r"\s*\"?(#|//|```|sep=)")
 _HEADER_MARK = re.compile(r"^\s*#\s*(header\s*:)?\s*", re.IGNORECASE)
 _HAS_WORDS = re.compile(r"[^\d\s.,eE+-]")
-_LETTERS = re.compile(r"[^\W\d_]{2}|[A-DF-Za-df-z]|--|==|\*\*|\.\.")
 _SETTING = re.compile(r"[:=] ?\S")
 _BETWEEN_SPACED_NAMES = (r"\s\s+|\t", r"\s+(?![\[(\s])")
-_ROWS_THAT_SHOW_DATA = 9
-
-
-@dataclass(frozen=True, slots=True)
-class Line:
-    """The cells of a row that takes up the lines from `number` to `last`, counted from 1."""
-
-    number: int
-    last: int
-    cells: list[str]
-
-    @property
-    def is_blank(self) -> bool:
-        return not any(cell.strip(" \t\0\x1a") for cell in self.cells)
-
-    @property
-    def is_summary(self) -> bool:
-        return re.match(SUMMARY, self.cells[0]) is not None
-
-    @property
-    def is_message(self) -> bool:
-        """Words or a rule, and no value."""
-        texts = [cell for cell in self.cells if not is_missing(cell) or cell.strip() == "---"]
-        has_words = any(_LETTERS.search(cell) and not cell.strip()[:1].isdigit() for cell in texts)
-        return has_words and not any(is_value(split_quantity(cell)[0]) for cell in texts)
-
-    @property
-    def is_comment(self) -> bool:
-        first = self.cells[0]
-        return _COMMENT.match(first) is not None and not is_missing(first)
 
 
 @dataclass(frozen=True)
@@ -62,19 +32,6 @@ class Layout:
     lines_above: int  # the first row of data comes after these
 
 
-def split_lines(lines: Sequence[str], separator: str, before: int = 0) -> Iterator[Line]:
-    """The rows that hold anything. `before` is the number of the line above these."""
-    if separator == SPACES:
-        lines = [" ".join(line.split()) for line in lines]
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    done = 0
-    for cells in reader:
-        line = Line(before + done + 1, before + reader.line_num, cells)
-        done = reader.line_num
-        if not line.is_blank:
-            yield line
-
-
 def find_layout(lines: Sequence[str]) -> Layout | None:
     """None if the lines hold no row at all."""
     separator = find_separator(lines)
@@ -82,9 +39,9 @@ def find_layout(lines: Sequence[str]) -> Layout | None:
     rows = [row for row in everything if not row.is_comment] or everything
     if not rows:
         return None
-    width = _usual_width(rows)[0]
+    width = usual_width(rows)[0]
     data = rows[len(rows) // 2 :]
-    data = ([row for row in data if not row.is_message] or data)[-_ROWS_THAT_SHOW_DATA:]
+    data = ([row for row in data if not row.is_message] or data)[-ROWS_THAT_SHOW_DATA:]
     header = _find_header(rows, data) or _find_commented_header(everything, width)
     if header is None:
         usual = [row for row in rows if len(row.cells) == width]
@@ -101,30 +58,6 @@ def find_layout(lines: Sequence[str]) -> Layout | None:
         else:
             units = lower[: len(headings)]
     return Layout(separator, headings, units, len(headings), header.last)
-
-
-def find_separator(lines: Sequence[str]) -> str:
-    lines = [line for line in lines if not _COMMENT.match(line)] or lines
-    text = "".join(lines)
-    present = [separator for separator in _SEPARATORS if separator in text]
-    best = max(present, key=partial(_rows_split_alike, lines), default=",")
-    # Titles and timestamps hold spaces too, so spaces must split far more rows of numbers to win.
-    last = lines[-2 * _ROWS_THAT_SHOW_DATA :]
-    numbers = [line for line in last if 2 * sum(map(is_word, cells := line.split())) < len(cells)]
-    is_spaced = _rows_split_alike(numbers, SPACES) > 2 * _rows_split_alike(last, best)
-    return SPACES if is_spaced else best
-
-
-def _rows_split_alike(lines: Sequence[str], separator: str) -> int:
-    rows = list(split_lines(lines, separator))
-    width, count = _usual_width(rows) if rows else (0, 0)
-    return count if width > 1 else 0
-
-
-def _usual_width(rows: Sequence[Line]) -> tuple[int, int]:
-    """The width of the rows that hold most cells, and how many they are."""
-    widths = Counter(len(row.cells) for row in rows)
-    return max(widths.items(), key=lambda item: item[0] * item[1])
 
 
 def _find_header(rows: Sequence[Line], data: Sequence[Line]) -> Line | None:
@@ -158,7 +91,7 @@ def _has_words_of(row: Line, other: Line) -> bool:
 
 
 def _headings(header: Line, line: str, data: Sequence[Line], separator: str) -> list[str]:
-    cells, width = header.cells, _usual_width(data)[0]
+    cells, width = header.cells, usual_width(data)[0]
     if separator == SPACES and len(cells) > width:
         splits = (re.split(pattern, line.strip(" #\n")) for pattern in _BETWEEN_SPACED_NAMES)
         cells = next((names for names in splits if len(names) == width), cells)

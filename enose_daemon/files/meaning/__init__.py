@@ -1,0 +1,1 @@
+"""What a table's columns mean: channels, times, stages and amounts."""
