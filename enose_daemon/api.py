@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from enose_daemon.analysis.many_recordings import Analysis, analyze_many
 from enose_daemon.analysis.rows import Identification, identify_rows
-from enose_daemon.files.exposures import read_exposure_log
+from enose_daemon.files.exposures import exposures_from_folders, read_exposure_log
 from enose_daemon.files.matching import match_exposures
 from enose_daemon.files.model_file import read_model, write_model
 from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions
@@ -19,7 +19,6 @@ from enose_daemon.files.patterns import PatternTable
 from enose_daemon.files.patterns import read_pattern_table as read_table
 from enose_daemon.files.recording import Recording
 from enose_daemon.files.recording import open_recording as read
-from enose_daemon.files.sniff_folders import exposures_from_folders
 from enose_daemon.types.data import Floats
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.model import Model

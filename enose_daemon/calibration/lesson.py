@@ -8,14 +8,13 @@ from enose_daemon.calibration.recordings.learning import learn_from_recordings
 from enose_daemon.calibration.sniffs.learning import learn_from_sniffs
 from enose_daemon.calibration.tables import join_tables, places_of
 from enose_daemon.files.columns import Column
-from enose_daemon.files.exposures import log_beside, read_exposure_log
+from enose_daemon.files.exposures import exposures_from_folders, log_beside, read_exposure_log
 from enose_daemon.files.matching import match_exposures
 from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions
 from enose_daemon.files.own_logs import own_exposures
 from enose_daemon.files.paths import expand_folders
 from enose_daemon.files.patterns import read_pattern_table
 from enose_daemon.files.recording import Recording, open_recording
-from enose_daemon.files.sniff_folders import exposures_from_folders
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.exposure import Exposure

@@ -11,10 +11,10 @@ from enose_daemon.cli.common.output import Flag, print_json, print_table, progre
 from enose_daemon.cli.common.reading import DEFAULT_READING, Reading
 from enose_daemon.cli.common.scores import print_scores
 from enose_daemon.files.atomic import replacing
-from enose_daemon.files.errors import explaining
 from enose_daemon.files.paths import check_not_an_input, expand_folders
 from enose_daemon.files.writing import csv_line, heading
 from enose_daemon.service.wording import describe_result, printable
+from enose_daemon.types.errors import explaining
 from enose_daemon.types.model import Model
 from enose_daemon.views.quantities import date_of
 

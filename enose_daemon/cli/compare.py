@@ -10,9 +10,8 @@ from cyclopts.validators import Number
 
 from enose_daemon.cli.common.output import Flag, print_json, print_table, progress_bar
 from enose_daemon.cli.common.reading import DEFAULT_READING, Reading
-from enose_daemon.files.errors import explaining
 from enose_daemon.service.wording import printable
-from enose_daemon.types.errors import InputError, needing_extra
+from enose_daemon.types.errors import InputError, explaining, needing_extra
 
 if TYPE_CHECKING:
     from enose_daemon.analysis.comparing.methods import Comparison

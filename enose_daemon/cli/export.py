@@ -11,11 +11,11 @@ from enose_daemon.cli.common.output import progress_bar
 from enose_daemon.cli.common.reading import DEFAULT_READING, Reading
 from enose_daemon.files.atomic import replacing
 from enose_daemon.files.columns import listed, with_role
-from enose_daemon.files.errors import explaining
 from enose_daemon.files.paths import check_not_an_input, mcap_files_in
 from enose_daemon.files.recording import open_recording
 from enose_daemon.files.writing import RecordingWriter
 from enose_daemon.service.wording import printable
+from enose_daemon.types.errors import explaining
 
 
 def export(

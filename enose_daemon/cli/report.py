@@ -8,9 +8,8 @@ from cyclopts import Parameter
 from enose_daemon.cli.common.output import progress_bar
 from enose_daemon.cli.common.reading import DEFAULT_READING, Reading
 from enose_daemon.files.atomic import write_atomically
-from enose_daemon.files.errors import explaining
 from enose_daemon.files.paths import first_bytes
-from enose_daemon.types.errors import InputError, needing_extra
+from enose_daemon.types.errors import InputError, explaining, needing_extra
 from enose_daemon.views.report.html import START
 
 

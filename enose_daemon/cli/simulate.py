@@ -14,8 +14,7 @@ from cyclopts import Parameter
 from cyclopts.validators import Number
 
 from enose_daemon.cli.common.output import Flag
-from enose_daemon.files.errors import explaining
-from enose_daemon.types.errors import InputError, needing_extra
+from enose_daemon.types.errors import InputError, explaining, needing_extra
 from enose_sim import FilmArray, Release
 from enose_sim.emulator import Emulator
 from enose_sim.serving import Device, emulator_class, serve

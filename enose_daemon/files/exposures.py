@@ -7,14 +7,14 @@ from pathlib import Path, PureWindowsPath
 
 from enose_daemon.files.cells import clean_text, is_missing
 from enose_daemon.files.columns import Column, column_for, listed
-from enose_daemon.files.formats import open_table
+from enose_daemon.files.formats.opening import open_table
 from enose_daemon.files.labels import is_clean_air, label_key, one_spelling
+from enose_daemon.files.meaning.roles import assign_roles
+from enose_daemon.files.meaning.times import TimeColumn
+from enose_daemon.files.meaning.truth import concentrations
 from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions, Role
 from enose_daemon.files.paths import class_folders_in
-from enose_daemon.files.roles import assign_roles
 from enose_daemon.files.table import Rows, Table, refuse
-from enose_daemon.files.times import TimeColumn
-from enose_daemon.files.truth import concentrations
 from enose_daemon.types.exposure import Exposure
 
 _ROLES: tuple[Role, ...] = (

@@ -15,9 +15,8 @@ from mcap.stream_reader import StreamReader
 from mcap.writer import IndexType, Writer
 from zstandard import ZstdError
 
-from enose_daemon.files.errors import explaining
 from enose_daemon.types.data import pack, unpack
-from enose_daemon.types.errors import InputError
+from enose_daemon.types.errors import InputError, explaining
 from enose_drivers.block import Block
 from enose_drivers.contract import DeviceInfo
 

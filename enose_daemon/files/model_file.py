@@ -5,9 +5,8 @@ import zlib
 from pathlib import Path
 
 from enose_daemon.files.atomic import write_atomically
-from enose_daemon.files.errors import explaining
 from enose_daemon.types.data import pack, unpack
-from enose_daemon.types.errors import InputError
+from enose_daemon.types.errors import InputError, explaining
 from enose_daemon.types.model import Model
 
 VERSION = 1

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from enose_daemon.files.errors import explaining
-from enose_daemon.types.errors import InputError
+from enose_daemon.types.errors import InputError, explaining
 
 _DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".lvm", ".tdms", ".mcap", ".xlsx", ".xls", ".ods"}
 _NOT_DATA = re.compile(r"\.|~\$|__MACOSX|readme|license", re.IGNORECASE)

@@ -9,13 +9,13 @@ from typing import Self
 import numpy as np
 
 from enose_daemon.files.columns import Column, column_for, common_unit, with_role
-from enose_daemon.files.formats import open_table
+from enose_daemon.files.formats.opening import open_table
 from enose_daemon.files.labels import label_key
+from enose_daemon.files.meaning.roles import assign_roles
+from enose_daemon.files.meaning.times import TimeColumn
+from enose_daemon.files.meaning.truth import read_truth
 from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions, Role
-from enose_daemon.files.roles import assign_roles
 from enose_daemon.files.table import Rows, refuse
-from enose_daemon.files.times import TimeColumn
-from enose_daemon.files.truth import read_truth
 from enose_daemon.files.units import PPM_IN
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Floats, Ints

@@ -126,7 +126,7 @@ def open_recording(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) -> 
     if path.is_dir() or first_bytes(path).startswith(SIGNATURE):
         return McapRecording(path, options)
     # Polars loads only when there is a table to read.
-    from enose_daemon.files.formats import open_table
+    from enose_daemon.files.formats.opening import open_table
     from enose_daemon.files.table_recording import TableRecording
 
     return TableRecording(open_table(path, options))

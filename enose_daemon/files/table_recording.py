@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from enose_daemon.files.columns import column_for, common_unit, with_role
+from enose_daemon.files.meaning.roles import assign_roles
+from enose_daemon.files.meaning.stages import find_stage_column
+from enose_daemon.files.meaning.times import TimeColumn
 from enose_daemon.files.options import Role
 from enose_daemon.files.recording import Recording
-from enose_daemon.files.roles import assign_roles
-from enose_daemon.files.stages import find_stage_column
 from enose_daemon.files.table import Damage, Rows, Table, refuse
-from enose_daemon.files.times import TimeColumn
 from enose_daemon.files.units import DAY
 from enose_daemon.types.data import Floats
 from enose_drivers.block import Block

@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Protocol
 
-from enose_daemon.files.errors import explaining
 from enose_daemon.files.paths import first_bytes
-from enose_daemon.types.errors import InputError
+from enose_daemon.types.errors import InputError, explaining
 
 PIECE_BYTES = 2**22
 MAX_LINE_BYTES = 2**22

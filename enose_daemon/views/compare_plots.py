@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from enose_daemon.analysis.comparing.methods import Standing
 from enose_daemon.analysis.comparing.planes import Planes
 from enose_daemon.files.atomic import replacing
-from enose_daemon.files.errors import explaining
+from enose_daemon.types.errors import explaining
 from enose_daemon.views.plotting import label, plotting
 
 MOST_CLASSES = 60  # more cannot be read in a legend or along an axis

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from enose_daemon.files import delimited, text
+from enose_daemon.files import text
 from enose_daemon.files.exposures import read_exposure_log
+from enose_daemon.files.formats import delimited
 from enose_daemon.files.options import ReadOptions
 from enose_daemon.files.patterns import read_pattern_table
 from enose_daemon.files.recording import open_recording

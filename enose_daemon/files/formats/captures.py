@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from enose_daemon.files.cells import is_timestamp, is_word
-from enose_daemon.files.layout import Layout
-from enose_daemon.files.lines import Line, find_separator, split_lines
+from enose_daemon.files.formats.layout import Layout
+from enose_daemon.files.formats.lines import Line, find_separator, split_lines
 from enose_daemon.files.text import PIECE_BYTES, Text, first_lines
 from enose_daemon.files.units import split_quantity
 

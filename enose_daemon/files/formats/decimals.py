@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from enose_daemon.files.cells import decimal_marks
-from enose_daemon.files.lines import Line
+from enose_daemon.files.formats.lines import Line
 from enose_daemon.files.options import ReadOptions
 from enose_daemon.types.errors import InputError
 

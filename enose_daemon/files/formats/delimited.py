@@ -13,14 +13,14 @@ import polars as pl
 
 from enose_daemon.files.cells import clean_text, is_missing, is_word, parse_number
 from enose_daemon.files.columns import Column
-from enose_daemon.files.decimals import find_decimal_mark
-from enose_daemon.files.layout import Layout, find_layout
-from enose_daemon.files.lines import Line, split_lines
-from enose_daemon.files.names import keyword_role
+from enose_daemon.files.formats.decimals import find_decimal_mark
+from enose_daemon.files.formats.layout import Layout, find_layout
+from enose_daemon.files.formats.lines import Line, split_lines
+from enose_daemon.files.formats.tidy import TidyReader
+from enose_daemon.files.meaning.names import keyword_role
 from enose_daemon.files.options import ReadOptions
 from enose_daemon.files.table import Damage, Rows, Table, check_width, refuse
 from enose_daemon.files.text import Text, cut_at_rows, first_lines
-from enose_daemon.files.tidy import TidyReader
 from enose_daemon.files.units import SECONDS_IN, split_quantity, split_unit, standard_unit
 from enose_daemon.types.data import Ints
 

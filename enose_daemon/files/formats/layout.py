@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from enose_daemon.files.cells import clean_text, is_missing, is_value, is_word
-from enose_daemon.files.lines import (
+from enose_daemon.files.formats.lines import (
     ROWS_THAT_SHOW_DATA,
     SPACES,
     Line,
@@ -14,7 +14,7 @@ from enose_daemon.files.lines import (
     split_lines,
     usual_width,
 )
-from enose_daemon.files.names import keyword_role
+from enose_daemon.files.meaning.names import keyword_role
 from enose_daemon.files.units import is_unit, split_unit
 
 _HEADER_MARK = re.compile(r"^\s*#\s*(header\s*:)?\s*", re.IGNORECASE)

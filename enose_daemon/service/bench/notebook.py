@@ -9,10 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from enose_daemon.files.atomic import write_atomically
-from enose_daemon.files.errors import explaining
 from enose_daemon.files.mcap import McapWriter
 from enose_daemon.files.writing import RecordingWriter, csv_line
-from enose_daemon.types.errors import InputError
+from enose_daemon.types.errors import InputError, explaining
 from enose_daemon.types.exposure import Exposure
 from enose_drivers.block import Block, Stage
 from enose_drivers.contract import DeviceInfo

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from enose_daemon.files.captures import Capture
-from enose_daemon.files.delimited import DelimitedTable
-from enose_daemon.files.labview import SIGNATURE, LabviewText
+from enose_daemon.files.formats.captures import Capture
+from enose_daemon.files.formats.delimited import DelimitedTable
+from enose_daemon.files.formats.labview import SIGNATURE, LabviewText
 from enose_daemon.files.options import ReadOptions
 from enose_daemon.files.paths import first_bytes
 from enose_daemon.files.table import Table
@@ -37,11 +37,11 @@ def open_table(path: Path, options: ReadOptions) -> Table:
         if b"".join(start.split()).startswith(signature):
             raise InputError(f"{path}: is {what}")
     if start.startswith(_TDMS):
-        from enose_daemon.files.tdms import TdmsTable
+        from enose_daemon.files.formats.tdms import TdmsTable
 
         return TdmsTable(path, options)
     if start.startswith(_WORKBOOKS):
-        from enose_daemon.files.workbook import SheetText
+        from enose_daemon.files.formats.workbook import SheetText
 
         return DelimitedTable(SheetText(path, options.sheet), options)
     text = TextFile(path, options.encoding)

@@ -9,7 +9,7 @@ import polars as pl
 
 from enose_daemon.files.cells import MISSING, RESPELLINGS, TIMESTAMP, is_timestamp
 from enose_daemon.files.columns import Column
-from enose_daemon.files.guessing import head_numbers
+from enose_daemon.files.meaning.guessing import head_numbers
 from enose_daemon.files.table import Damage, Rows, Table, refuse, shown
 from enose_daemon.files.units import DAY, SECONDS_IN, SERIAL_OF_1970
 from enose_daemon.types.data import Floats

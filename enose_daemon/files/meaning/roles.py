@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from enose_daemon.files.columns import Column, chosen_channels, listed, with_role
-from enose_daemon.files.guessing import guess_roles, ignored
+from enose_daemon.files.meaning.guessing import guess_roles, ignored
 from enose_daemon.files.options import ReadOptions, Role, names_column, setting_for
 from enose_daemon.files.table import Table, refuse
 from enose_daemon.files.units import split_suffix, standard_unit

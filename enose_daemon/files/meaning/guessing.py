@@ -7,7 +7,12 @@ import numpy as np
 
 from enose_daemon.files.cells import parse_number
 from enose_daemon.files.columns import Column, with_role
-from enose_daemon.files.names import instrument_role, keyword_role, mentions_time, time_unit_in
+from enose_daemon.files.meaning.names import (
+    instrument_role,
+    keyword_role,
+    mentions_time,
+    time_unit_in,
+)
 from enose_daemon.files.options import Role, setting_for
 from enose_daemon.files.table import Table
 from enose_daemon.files.units import CONCENTRATIONS, is_unit, split_suffix, standard_unit

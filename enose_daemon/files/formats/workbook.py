@@ -8,9 +8,8 @@ from pathlib import Path
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
-from enose_daemon.files.errors import explaining
 from enose_daemon.files.text import PIECE_BYTES, cut_at_rows
-from enose_daemon.types.errors import InputError
+from enose_daemon.types.errors import InputError, explaining
 
 
 class SheetText:

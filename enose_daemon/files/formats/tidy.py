@@ -6,8 +6,8 @@ from collections.abc import Collection
 import numpy as np
 import polars as pl
 
-from enose_daemon.files.layout import Layout
-from enose_daemon.files.lines import SPACES, SUMMARY
+from enose_daemon.files.formats.layout import Layout
+from enose_daemon.files.formats.lines import SPACES, SUMMARY
 from enose_daemon.types.data import Ints
 
 _NO_DATA = rf"^\s*(#|//|```)|{SUMMARY}"
