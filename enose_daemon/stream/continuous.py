@@ -80,12 +80,14 @@ class ContinuousStream:
             raise InputError(f"cannot zero during {memory.waiting}; try again when it is over")
         with np.errstate(all="ignore"):
             level = mean_of(memory.ring.values[-2 * WINDOW :])
-        usable = memory.health.usable
-        if self._watch.yardstick.blind(usable & np.isfinite(level)):
-            raise InputError("cannot zero while too many channels are masked or off their scale")
-        memory.baseline = Baseline.at(
-            np.where(usable & np.isfinite(level), level, memory.baseline.level)
-        )
+        watch, count = self._watch, memory.ring.count
+        sound = watch.with_signal(count, 2 * WINDOW) & np.isfinite(level)
+        if not watch.yardstick.is_blind:  # else no channel is left to vouch for the others' return
+            sound &= memory.health.usable
+        if watch.yardstick.blind(sound):
+            raise InputError("cannot zero while too many channels give no signal")
+        watch.outputs += memory.health.set(sound, None, memory.ring.time_of(count))
+        memory.baseline = Baseline.at(np.where(sound, level, memory.baseline.level))
         memory.verified = True
 
     def save(self) -> dict[str, Any]:

@@ -2,27 +2,24 @@
 
 import numpy as np
 
-from enose_daemon.stream.baseline import (
-    drift_share,
-    leak_test,
-)
+from enose_daemon.stream.baseline import drift_share, leak_test
 from enose_daemon.stream.climate import allowing_for_climate, climate_error
 from enose_daemon.stream.event import LINGER_TIME_CONSTANTS, Event
-from enose_daemon.stream.ring import HOP, WINDOW, mean_of
+from enose_daemon.stream.ring import HOP, WINDOW, WINDOW_MEANS, mean_of
 from enose_daemon.stream.settling import SETTLING_BINS, has_settled
 from enose_daemon.stream.upkeep import Upkeep
 from enose_daemon.stream.view import View
-from enose_daemon.stream.watch import BLIND
+from enose_daemon.stream.watch import BLIND, WARM_UP
 from enose_daemon.stream.yardstick import SIGNIFICANT, bounded
 from enose_daemon.types.data import Floats
 from enose_daemon.types.result import CLEAN_AIR, invalid
 
-# Row i takes the mean of the window that ends with a hop's bin i.
-WINDOW_MEANS = np.mean([np.eye(HOP, HOP + WINDOW - 1, k) for k in range(WINDOW)], axis=0)
+NO_SIGNAL = "too many channels give no signal"
 WILD_SIGMAS = 30.0
 # In an event the baseline still follows most drift, so its error stops growing.
 LARGEST_DRIFT_SHARE = 4.0
-UNVERIFIED_AFTER_SECONDS = 86_400.0
+# Over a longer time unseen, drift can hide a gas or pass for one.
+UNVERIFIED_AFTER_SECONDS = 4 * 3600.0
 
 
 class DetectingWatch(Upkeep):
@@ -58,6 +55,12 @@ class DetectingWatch(Upkeep):
         self.say(ring.times[ring.upto(count, count - done)], invalid(reason))
         if count < check:
             return count
+        if memory.baseline is None:
+            # A first baseline that lacks most channels could never be made whole.
+            if self.yardstick.blind(self.with_signal(count, SETTLING_BINS)):
+                memory.waiting, memory.waiting_since = NO_SIGNAL, None
+                return count
+            memory.waiting = WARM_UP
         rows = ring.upto(count, HOP)
         waited = self._clock(count) - memory.waiting_since
         if not has_settled(
@@ -77,6 +80,7 @@ class DetectingWatch(Upkeep):
     def _resume(self, count: int, level: Floats) -> None:
         """Decide whether what changed while the stream could not see was drift or gas."""
         unseen = self._clock(count) - self.memory.clean_at
+        self.memory.verified &= unseen < UNVERIFIED_AFTER_SECONDS
         change = self._baseline.response(level, self.settings)
         share = float(drift_share(unseen, self.settings))
         _, leak = leak_test(change[None] / np.sqrt(min(share, 1)), self.drift)
@@ -88,7 +92,7 @@ class DetectingWatch(Upkeep):
             self._open_event(count, sudden=False)
         else:
             self._absorb(level)
-            self.memory.verified &= unseen < UNVERIFIED_AFTER_SECONDS
+            self.memory.clean_at = self._clock(count)
 
     def _scan(self, done: int) -> int:
         """Look for gas in the new bins, and stop at the first that shows any."""
@@ -104,12 +108,12 @@ class DetectingWatch(Upkeep):
             first < new and strays is None and self._beyond_climate(means[first], done + first + 1)
         )
         quiet = first + (not real)
-        times, seen = ring.times[-new:][:quiet], responses[-new:][:quiet]
-        if finite is responses or not np.isnan(seen[:, yardstick.usable]).any():
-            self.say(times, BLIND if yardstick.is_blind else CLEAN_AIR)
+        times, blind = ring.times[-new:][:quiet], self.blind_at(ring.count, new)[:quiet]
+        if blind.any():
+            for row, unseen in enumerate(blind):
+                self.say(times[row : row + 1], BLIND if unseen else CLEAN_AIR)
         else:
-            for row, blind in enumerate(yardstick.blind(yardstick.usable & ~np.isnan(seen))):
-                self.say(times[row : row + 1], BLIND if blind else CLEAN_AIR)
+            self.say(times, CLEAN_AIR)
         if first == new:
             return ring.count
         count = done + first + 1
@@ -151,14 +155,20 @@ class DetectingWatch(Upkeep):
         event.bins += count - done
         memory.next_reading = count + event.bins_to_next_reading()
         view, now = self._view(count), memory.ring.time_of(count)
+        if not view.since_gap():
+            return count
         whole = not np.isnan(view.responses[-2 * WINDOW :, memory.health.usable]).any()
         if whole and self._mask_wild(view.change(WINDOW), count):
             view = self._view(count)
-        if not view.off_scale and view.yardstick.blind(~np.isnan(view.responses[-1])):
+        blind = view.yardstick.blind(~np.isnan(view.responses[-1])) or self.blind_at(count, 1)[0]
+        if blind and not view.off_scale:
             self.say(view.times[-1:], BLIND)
             return count
         share = float(drift_share(self._clock(count) - memory.clean_at, self.settings))
-        if not event.is_over(view, self.drift, share):
+        values = memory.ring.values[memory.ring.upto(count, 2 * WINDOW)]
+        # These values become the baseline, so none may be one that the view has screened out.
+        screened = np.isnan(view.responses[-2 * WINDOW :]) & ~np.isnan(values)
+        if screened[:, memory.health.usable].any() or not event.is_over(view, self.drift, share):
             self.ask(now, event.read(view, self.settings))
             return count
         self.end_event(now)
@@ -167,7 +177,7 @@ class DetectingWatch(Upkeep):
             LINGER_TIME_CONSTANTS * self.settings.time_constants.mean(),
         )
         self._baseline.skip(memory.clean_at, clock + tail)
-        self._absorb(mean_of(memory.ring.values[memory.ring.upto(count, 2 * WINDOW)]))
+        self._absorb(mean_of(values))
         memory.clean_from, memory.clean_at = count - 2 * WINDOW, clock
         self.say(view.times[-1:], CLEAN_AIR)
         return count

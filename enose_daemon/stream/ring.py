@@ -12,6 +12,8 @@ from enose_daemon.types.data import Bools, Floats, Ints
 HOP = 64
 WINDOW = 8
 KEPT = 2 * HOP
+# Row i takes the mean of the window that ends with a hop's bin i.
+WINDOW_MEANS = np.mean([np.eye(HOP, HOP + WINDOW - 1, k) for k in range(WINDOW)], axis=0)
 
 GAP_PERIODS = 5
 LEAST_GAP_SECONDS = 5.0

@@ -20,6 +20,8 @@ from enose_daemon.types.data import Bools, Floats
 # The baseline keeps this many bins behind, so that it takes in no gas that is yet to be detected.
 BASELINE_LAG = HOP // 2
 NOISE_EVERY_BINS = 32 * HOP
+# Warm-up shows a channel's noise to about a quarter, and a table's model knows no better.
+FIRST_MARGIN = 1.5
 
 
 class DetectingMemory(Memory):
@@ -60,7 +62,7 @@ class Upkeep(Watch[DetectingMemory]):
         memory.baseline = Baseline.at(np.where(known, level, np.nan))
         memory.clean_at = self._clock(count)
         self.outputs += memory.health.set(~known, "dead", memory.ring.time_of(count))
-        self._learn_noise(count, SETTLING_BINS)
+        self._learn_noise(count, SETTLING_BINS, 1.0 if self.settings.measured else FIRST_MARGIN)
 
     def _take_back(self, well: Bools) -> None:
         if not well.any():
@@ -84,9 +86,9 @@ class Upkeep(Watch[DetectingMemory]):
         if count % NOISE_EVERY_BINS == KEPT and count - memory.clean_from >= HOP:
             self._learn_noise(count, min(count - memory.clean_from, KEPT))
 
-    def _learn_noise(self, count: int, length: int) -> None:
+    def _learn_noise(self, count: int, length: int, margin: float = 1.0) -> None:
         health, ring = self.memory.health, self.memory.ring
-        seen = noise_of(self.responses(count, length))
+        seen = margin * noise_of(self.responses(count, length))
         if self.settings.measured:
             self.outputs += health.mask_noisy(seen, ring.time_of(count))
         health.learn_noise(seen, ring.moved[ring.upto(count, length)], self.settings)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from enose_daemon.stream.kinetics import remaining_change
-from enose_daemon.stream.ring import HOP, WINDOW, mean_of
+from enose_daemon.stream.ring import GAP_PERIODS, WINDOW, mean_of
 from enose_daemon.stream.yardstick import SIGNIFICANT, Yardstick, bounded
-from enose_daemon.types.data import Floats
+from enose_daemon.types.data import Bools, Floats
 from enose_daemon.types.pattern import Pattern
 
 # The share of a predicted change that is uncertain.
@@ -38,6 +38,11 @@ class View:
         length = min(length, len(self.times) // 2)
         return self.mean(length) - self.mean(length, length)
 
+    def since_gap(self) -> int:
+        """The bins since the last gap, less the first, which despiking may have held back."""
+        gaps = np.flatnonzero(_is_gap(np.diff(self.times)))
+        return len(self.times) - (int(gaps[-1]) + 2 if len(gaps) else 0)
+
     def size(self, response: Floats) -> float:
         return float(np.linalg.norm(bounded(response / self.yardstick.sigma)))
 
@@ -64,7 +69,7 @@ class View:
     def rising(self, onset: float, kinetics_known: bool) -> tuple[Pattern, Floats]:
         risen = max(int((self.times > onset).sum()), 1)
         # The first third of a rise adds more noise than signal.
-        length = min(max(round(risen * 2 / 3), 1), HOP)
+        length = min(max(round(risen * 2 / 3), 1), max(self.since_gap(), 1))
         measured = self.mean(length)
         if not kinetics_known:
             return self._pattern(measured, length, LEAD_ERROR * measured), measured
@@ -105,9 +110,14 @@ class View:
         return float(left) if left > GONE * max(present, 0) else 0.0
 
     def _seconds(self, length: int) -> float:
-        return float((self.times[-1] - self.times[0]) / (len(self.times) - 1) * length)
+        steps = np.diff(self.times)
+        return float(steps[~_is_gap(steps)].mean() * length)
 
     def _pattern(self, response: Floats, length: int, extra: Floats | float = 0.0) -> Pattern:
         noise = np.sqrt(self.noise**2 / length + self.baseline_error**2 + extra**2)
         window = self._seconds(length)
         return Pattern(response=response, noise=noise, window=window, off_scale=self.off_scale)
+
+
+def _is_gap(steps: Floats) -> Bools:
+    return steps > GAP_PERIODS * np.sort(steps)[len(steps) // 2]

@@ -6,9 +6,10 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from enose_daemon.stream.baseline import Baseline
+from enose_daemon.stream.conditioning import scale_of
 from enose_daemon.stream.health import OPEN_FACTOR, Health, Past, reach_of
 from enose_daemon.stream.outputs import Output, Reading
-from enose_daemon.stream.ring import HOP, WINDOW, Bins, Ring
+from enose_daemon.stream.ring import HOP, WINDOW, WINDOW_MEANS, Bins, Ring
 from enose_daemon.stream.state import State
 from enose_daemon.stream.yardstick import Yardstick
 from enose_daemon.types.data import Bools, Floats
@@ -121,6 +122,23 @@ class Watch(ABC, Generic[MemoryT]):
         self.outputs += health.set(past.stuck, "stuck", ring.time_of(count))
         good = (np.abs(responses) <= OPEN_FACTOR * self.reach) & (health.usable & ~past.clipped)
         return np.where(good, responses, np.nan), past
+
+    def blind_at(self, count: int, length: int) -> Bools:
+        """For each of these bins, whether failed reads and frozen channels could hide a gas."""
+        ring, health = self.memory.ring, self.memory.health
+        moved = ring.moved[ring.upto(count, length + WINDOW - 1)]
+        if (moved | ~health.usable).all():
+            return np.full(length, self.yardstick.is_blind)
+        alive = (WINDOW_MEANS[:length, : len(moved)] @ moved > 0) | ~health.lively
+        read = ~np.isnan(self.responses(count, length))
+        return self.yardstick.blind(health.usable & alive & read)
+
+    def with_signal(self, count: int, length: int) -> Bools:
+        """The channels, masked or not, that a baseline could be taken from in these bins."""
+        ring = self.memory.ring
+        values, moved = ring.values[ring.upto(count, length)], ring.moved[ring.upto(count, length)]
+        good = np.isfinite(values) & (scale_of(values, self.settings) > 0)
+        return (good & (moved | ~self.memory.health.lively)).mean(axis=0) > 0.5
 
     def review_channels(self) -> Bools:
         """Mask what failed in the last hop, and return the masked channels that seem well again."""

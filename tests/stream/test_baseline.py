@@ -5,6 +5,8 @@ import pytest
 from scipy.signal import lfilter
 
 from enose_daemon.calibration.recordings.table import settings_from_table
+from enose_daemon.stream.opening import open_stream
+from enose_daemon.stream.outputs import EventStart
 from enose_daemon.types.examples import Examples
 from enose_sim import FilmArray, Release
 from enose_sim.scenarios import bench_plan, ladder
@@ -104,11 +106,22 @@ def test_humidity_is_no_gas():
     assert watch(replace(humid, humidity=block.humidity), model).events
 
 
-def test_a_model_from_a_table_reads_a_recording():
+def table_model():
     model, amounts = calibrated(), ladder(ARRAY.gases)
     table = Examples(
         model.channels, model.analytes, ARRAY.patterns(amounts), amounts, amounts[:, 0]
     )
-    model = model.model_copy(update={"stream": settings_from_table(table, "dR/R0")})
-    seen = watch(block_of([Release(5 * HOUR, 5.2 * HOUR, {"ethanol": 100})], 24 * HOUR), model)
+    return model.model_copy(update={"stream": settings_from_table(table, "dR/R0")})
+
+
+def test_a_model_from_a_table_takes_no_noise_for_an_event_after_its_warm_up():
+    model, noisy = table_model(), FilmArray(16, 3, noise=5e-4)
+    for seed in range(20):
+        outputs = open_stream(model).push(block_of([], HOUR, noisy, seed=seed))
+        assert not any(isinstance(output, EventStart) for output in outputs)
+
+
+def test_a_model_from_a_table_reads_a_recording():
+    block = block_of([Release(5 * HOUR, 5.2 * HOUR, {"ethanol": 100})], 24 * HOUR)
+    seen = watch(block, table_model())
     assert [amounts_in(event) for event in seen.events] == [pytest.approx({"ethanol": 100}, 0.25)]

@@ -64,8 +64,23 @@ def test_spikes_and_failed_reads_change_no_event():
 def test_losing_most_channels_is_never_clean_air(fault):
     block = block_of([Release(1800, 4000, {"ammonia": 40})], 5000)
     seen = watch(changed(block, 1000, 3000, range(16), FAULTS[fault]))
-    assert seen.statuses(1400, 2990) == {"invalid"}
+    assert seen.statuses(1030, 2990) == {"invalid"}
     assert seen.amounts("ammonia", 3500, 4000) == pytest.approx(40, rel=0.25)
+
+
+@pytest.mark.parametrize("value", [0, 1e9])
+def test_an_array_that_was_briefly_unpowered_keeps_its_baseline(value):
+    seen = watch(changed(block_of(RELEASES, 6000), 600, 1000, range(16), lambda _: value))
+    assert seen.statuses(610, 990) == {"unknown"}
+    assert seen.statuses(1200, 1990) == {"none"}
+    assert amounts_in(seen.events[-1]) == pytest.approx(RELEASES[-1].amounts, rel=0.25)
+
+
+@pytest.mark.parametrize("fault", ["dead", "open"])
+def test_a_first_baseline_waits_for_the_array_to_be_connected(fault):
+    seen = watch(changed(block_of(RELEASES, 6000), 0, 1000, range(10), FAULTS[fault]))
+    assert {each.reason for each in seen.during(200, 990)} == {"too many channels give no signal"}
+    assert_both_read(seen)
 
 
 @pytest.mark.parametrize("rail", [lambda top: top, lambda top: np.inf])

@@ -11,7 +11,7 @@ from enose_daemon.types.errors import InputError
 from enose_drivers.block import Stage
 from enose_sim import Release
 from enose_sim.scenarios import bench_plan
-from tests.stream.air import ARRAY, HOUR, Seen, block_of, calibrated, model_from, watch
+from tests.stream.air import ARRAY, HOUR, Seen, block_of, calibrated, changed, model_from, watch
 
 LEAK = Release(600, 4000, {"ammonia": 40})
 
@@ -41,6 +41,22 @@ def test_drift_in_a_long_gap_is_no_gas():
     seen = watch(join_blocks([block[:1200], block[-1200:]]))
     assert not seen.events
     assert seen.statuses(49.2 * HOUR, np.inf) == {"none"}
+
+
+def test_a_short_gap_in_a_rise_does_not_lower_the_reading():
+    block = block_of([LEAK], 900)
+    seen = watch(join_blocks([block[:208], block[224:]]))
+    assert seen.amounts("ammonia", 680, 900) == pytest.approx(40, rel=0.3)
+
+
+@pytest.mark.parametrize(("hours", "verified"), [(1, True), (8, False)])
+def test_a_long_outage_leaves_the_baseline_unverified_also_if_gas_is_found(hours, verified):
+    stream = open_stream(calibrated())
+    block = block_of([Release(1000, 9 * HOUR, {"ammonia": 40})], (hours + 0.5) * HOUR)
+    stream.push(block[:300])
+    stream.zero()
+    assert through(stream, block[-300:]).statuses((hours + 0.4) * HOUR, np.inf) == {"identified"}
+    assert stream.verified == verified
 
 
 def test_a_clock_that_restarts_keeps_the_event():
@@ -84,6 +100,18 @@ def test_zero_takes_the_air_as_clean_but_not_in_warm_up():
     assert stream.verified
     assert len(seen.events) == 1
     assert seen.statuses(1700, 3000) == {"none"}
+
+
+def test_zero_takes_back_an_array_that_was_replaced_while_it_was_masked():
+    block = changed(block_of([], 3000), 600, 1500, range(16), lambda _: np.nan)
+    block = changed(block, 1500, 3000, range(16), lambda values: 50 * values)
+    stream = open_stream(calibrated())
+    stream.push(block[:400])
+    with pytest.raises(InputError, match="no signal"):
+        stream.zero()
+    assert through(stream, block[400:800]).statuses(1200, 2400) <= {"invalid"}
+    stream.zero()
+    assert through(stream, block[800:]).statuses(2500, 3000) == {"none"}
 
 
 @pytest.mark.parametrize("channels", [16, 12])
