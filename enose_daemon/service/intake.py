@@ -28,6 +28,8 @@ class Intake:
         self._open(setup, saved.stream)
         self.backlog = Backlog()
         self.backlog.add(restore_outputs(saved.backlog), self.served)
+        if self.backlog:  # these still count for events and alarms, but the air has moved on
+            self.interrupt("starting")
 
     def use(self, setup: Setup) -> None:
         """Carry on under a new model. If this raises, nothing has changed."""

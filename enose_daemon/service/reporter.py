@@ -39,10 +39,13 @@ class Reporter:
     def apply(self, job: Job) -> None:
         match job.output, job.result:
             case Reading() as reading, Result() as result:
+                if reading.event is None and result.status != "invalid":
+                    self.end_event(invalid("the model was changed"))  # and does not see it
                 if job.pattern is not None:
                     result = self.unknowns.recognise(job.pattern, result)
                 self.observe(None if math.isnan(reading.time) else reading.time, result)
-            case EventStart(start=start, detected_at=detected_at), _:
+            # One that is open goes on: a model of another layout has to find it anew.
+            case EventStart(start=start, detected_at=detected_at), _ if not self._event:
                 number = self._outbox.journal.events = self._outbox.journal.events + 1
                 self._event = {"event_id": number, "start": start, "detected_at": detected_at}
                 self._outbox.record("event.start", self._event)
@@ -70,7 +73,7 @@ class Reporter:
         if event := self._event:
             self._event = None
             self.reading.pop("event_id", None)
-            self._outbox.record("event.end", {**event, **result.fields()})
+            self._outbox.record("event.end", {**result.fields(), **event})
             if result.status == "invalid":
                 self.incident("event", f"event {event['event_id']} has no result: {result.reason}")
 

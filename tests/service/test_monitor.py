@@ -56,6 +56,15 @@ def test_clean_air_does_not_stand_while_a_pattern_waits_for_a_worker(monitor):
     assert monitor.reporter.reading["reason"] == "no worker"
 
 
+def test_readings_from_before_a_restart_do_not_stand_after_it(monitor):
+    monitor.take(AIR[200:220])
+    monitor.outbox.save_soon()
+    monitor.flush()
+    restarted = Monitor(monitor.setup, monitor.outbox, live=True)
+    restarted.apply_results()
+    assert restarted.reporter.reading["status"] == "invalid"
+
+
 def test_a_driver_that_hung_and_resumed_is_no_fault(monitor):
     assert feed(monitor, Lost("the driver has stopped answering")) == "invalid"
     assert (feed(monitor, AIR[200:220]), monitor.heartbeat()["state"]) == ("none", "watching")
