@@ -7,7 +7,7 @@ import numpy as np
 
 from enose_daemon.inference.discriminant.filling import bounded, fill, strength
 from enose_daemon.inference.discriminant.steps import LARGEST_EXPONENT, apply, squared_distances
-from enose_daemon.inference.forward.curves import mean_rise
+from enose_daemon.inference.kinetics import mean_rise
 from enose_daemon.types.data import Bools, Floats
 from enose_daemon.types.discriminant import DiscriminantEngine
 from enose_daemon.types.pattern import Pattern

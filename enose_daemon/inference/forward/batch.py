@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from enose_daemon.inference.forward.curves import mean_rise
 from enose_daemon.inference.forward.library import Library
+from enose_daemon.inference.kinetics import mean_rise
 from enose_daemon.types.data import Floats
 from enose_daemon.types.pattern import Pattern
 

@@ -1,4 +1,4 @@
-"""How a response grows with the amount of gas, and how it grows in time.
+"""How a response grows with the amount of gas.
 
 A *level* is the log of an amount over the top of its range. Every curve is 1 at level 0.
 """
@@ -65,14 +65,6 @@ def mixed_heights(
     by_gas = (np.moveaxis(each, -2, 0) for each in np.broadcast_arrays(parts, slopes))
     crowded = np.moveaxis(crowding(engine.curve, *by_gas), 0, -2)
     return heights * np.exp(engine.competition * crowded), crowded
-
-
-def mean_rise(time_constants: Floats, elapsed: float, window: float) -> Floats:
-    """The share of its steady response that a channel shows over the last `window` seconds."""
-    elapsed = max(elapsed, 1e-3)
-    span = np.clip(window, 1e-6, elapsed)
-    left = np.exp((span - elapsed) / time_constants) * -np.expm1(-span / time_constants)
-    return (1 - left * time_constants / span) * span / max(window, span)
 
 
 def expected_response(engine: ForwardEngine, amounts: Floats) -> Floats:

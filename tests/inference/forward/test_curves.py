@@ -8,8 +8,8 @@ from enose_daemon.inference.forward.curves import (
     expected_noise,
     expected_response,
     height_and_slope,
-    mean_rise,
 )
+from enose_daemon.inference.kinetics import mean_rise
 from tests.inference.forward.bench import bench
 
 LEVELS = np.linspace(-4, 3, 30)[:, None]

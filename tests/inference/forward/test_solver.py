@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from enose_daemon.calibration.forward.fit import fit_forward
-from enose_daemon.inference.forward.curves import mean_rise
+from enose_daemon.inference.kinetics import mean_rise
 from enose_daemon.inference.solver import Solver
 from enose_daemon.types.pattern import Pattern
 from tests.examples import amounts_in, examples_of
