@@ -115,6 +115,8 @@ def test_the_tutorial_leads_to_an_acknowledged_alarm(tmp_path):
 
         daemon = reader.enter("enose run")
         daemon.wait_for(reader.shown())
+        if "a worker is ready" not in daemon.screen:  # it may come before clean air, or after
+            daemon.wait_for("a worker is ready")
         reader.run("enose zero")
         reader.enter("ammonia")
         daemon.wait_for(reader.shown())
