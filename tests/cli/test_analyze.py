@@ -1,7 +1,7 @@
 import csv
-from dataclasses import replace
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -100,5 +100,5 @@ def test_milliseconds_taken_for_seconds_get_the_remedy(tmp_path, capsys):
     samples = ARRAY.recording([], 600)
     write_recording(tmp_path / "ms.csv", replace(samples, times=1000 * samples.times))
     api.write_model("ms.enose", model())
-    enose("analyze", "ms.csv", "--model", "ms.enose")
+    in_process("analyze", "ms.csv", "--model", "ms.enose")
     assert "--unit time=ms" in capsys.readouterr().err
