@@ -5,11 +5,13 @@ from enose_daemon.calibration.choice import choose_engine
 from enose_daemon.calibration.extension import extend_engine
 from enose_daemon.inference.solver import Solver
 from enose_daemon.stream.tracking import window_means
+from enose_daemon.types.discriminant import Affine
 from enose_daemon.types.model import Model
 from enose_daemon.types.pattern import Pattern
 from enose_sim import FilmArray
 from enose_sim.films import Films
-from tests.calibration.discriminant.bench import examples_of, scored
+from tests.calibration.discriminant.bench import scored
+from tests.examples import examples_of
 
 ARRAY = FilmArray(8, 2, time_constant=40, drift=0, humidity=0, temperature=0)
 HIGHS = np.array([gas.high for gas in ARRAY.gases])
@@ -77,3 +79,13 @@ def test_a_short_run_brings_the_model_to_a_second_unit(choice):
     model = Model(channels=ARRAY.channels, analytes=choice.analytes, engine=choice.engine)
     extended, later = extend_engine(model, hurried(12, 2, other)), hurried(40, 1, other)
     assert scored(extended, later).accuracy > max(0.75, scored(choice, later).accuracy)
+
+
+def test_a_strong_response_that_lasts_is_not_clean_air_whatever_the_classifier_says(choice):
+    silent = Affine(weights=np.zeros((2, 2)), offset=-np.ones(2))
+    update = {"classifier": (*choice.engine.classifier, silent), "reach": 1e9}
+    solver = Solver(choice.analytes, choice.engine.model_copy(update=update))
+    (strong,) = ARRAY.steady(HIGHS[None])
+    falling = Pattern(response=strong, history=np.tile(1.2 * strong, (len(EDGES) - 2, 1)))
+    results = solver.solve([Pattern(response=strong), falling])
+    assert [result.status for result in results] == ["unknown", "none"]
