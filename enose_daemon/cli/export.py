@@ -15,7 +15,7 @@ from enose_daemon.files.paths import check_not_an_input, mcap_files_in
 from enose_daemon.files.recording import open_recording
 from enose_daemon.files.writing import RecordingWriter
 from enose_daemon.service.wording import printable
-from enose_daemon.types.errors import explaining
+from enose_daemon.types.errors import InputError, explaining
 
 
 def export(
@@ -36,6 +36,9 @@ def export(
     """
     source = open_recording(recording, reading.options())
     check_not_an_input(output, mcap_files_in(recording) if recording.is_dir() else [recording])
+    for column in source.columns:
+        if column.role not in ("channel", "ignore", "date") and column.role in source.channels:
+            raise InputError(f"{recording}: {column} would replace the channel named {column.role}")
     units = [column.unit for column in with_role(source.columns, "channel")]
     order = [c.name if c.role == "channel" else c.role for c in source.columns]
     with explaining(output, "write"), replacing(output) as file, progress_bar() as progress:

@@ -53,6 +53,8 @@ def expand_folders(paths: Iterable[Path], but: Path | None = None) -> list[Path]
 def check_not_an_input(output: Path, inputs: Iterable[Path]) -> None:
     if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
         raise InputError(f"{output}: is also an input, so it is kept. Choose another name")
+    if output.is_file() and first_bytes(output).startswith((b"enose model ", b"\x89MCAP")):
+        raise InputError(f"{output}: is a model or a recording, so it is kept. Choose another name")
 
 
 def _entries(folder: Path) -> list[Path]:

@@ -99,7 +99,8 @@ class McapRecording(Recording):
         files = mcap_files_in(path) if path.is_dir() else [path]
         infos = {file: info for file in files if (info := read_device_info(file))}
         if not infos:
-            raise InputError(f"{path}: holds no samples in MCAP files")
+            problem = "holds no samples" if files else "is a folder. Give one of its files"
+            raise InputError(f"{path}: {problem}")
         first = next(iter(infos.values()))
         for file, info in infos.items():
             if (info.channels, info.unit) != (first.channels, first.unit):

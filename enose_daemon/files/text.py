@@ -45,12 +45,12 @@ class TextFile:
         self.encoding = encoding or _find_encoding(start)
         self._errors = "replace" if encoding else _AS_WINDOWS
         try:
-            "".encode(self.encoding)
-        except LookupError as error:
+            text = (start or b" ").decode(self.encoding, "replace")
+        except (LookupError, UnicodeError) as error:
             raise InputError(f"{path}: there is no encoding {encoding!r}") from error
         # A few such characters are the noise of a serial line.
-        if len(_CONTROL.findall(start.decode(self.encoding, "replace"))) > 8 + len(start) / 30:
-            raise InputError(f"{path}: is binary, in no format that enose reads. Save it as CSV")
+        if len(_CONTROL.findall(text)) > 8 + len(start) / 30:
+            raise InputError(f"{path}: is binary, where text is needed")
 
     def pieces(self, size: int = PIECE_BYTES) -> Iterator[tuple[bytes, float]]:
         rest = b""

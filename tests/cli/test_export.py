@@ -24,3 +24,19 @@ def test_the_input_is_never_replaced(tmp_path):
     with pytest.raises(InputError, match="cannot write"):
         in_process("export", path, "-o", tmp_path / "absent" / "b.csv")
     assert path.read_text() == ODD
+
+
+def test_a_model_is_never_replaced(tmp_path):
+    (path := tmp_path / "a.csv").write_text(ODD)
+    (model := tmp_path / "a.enose").write_text("enose model 1\n")
+    with pytest.raises(InputError, match="is a model"):
+        in_process("export", path, "-o", model)
+    assert model.read_text() == "enose model 1\n"
+
+
+def test_no_column_is_lost_in_silence(tmp_path, capsys):
+    (path := tmp_path / "a.csv").write_text("time,a,temperature,Temp2,Battery\n0,1,2,3,4\n")
+    in_process("export", path, "-o", tmp_path / "b.csv")
+    assert "Temp2 (a second temperature), Battery (housekeeping)" in capsys.readouterr().err
+    with pytest.raises(InputError, match="Temp2 would replace the channel"):
+        in_process("export", path, "-o", tmp_path / "b.csv", "--role", "temperature=channel")

@@ -1,6 +1,7 @@
 """However a table was saved, it reads as the plain one does."""
 
 import contextlib
+import zipfile
 
 import numpy as np
 import pytest
@@ -124,13 +125,38 @@ def test_another_encoding_can_be_named(saved):
         (bytes(range(256)) * 9, "binary"),
         (b'[\n {"time": 1}]', "JSON"),
         (b"\n" * 200_000, "no table in its first"),
+        (b"time,a\n" + b"0,%bx\n" % (b"1" * 100_000) * 3, "no column is a channel"),
         (b"time,who\n0,me\n", "no column is a channel"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_what_is_no_recording_is_refused_with_the_cause(saved, content, cause):
     with pytest.raises(InputError, match=rf"file\.csv.*({cause})"):
         open_recording(saved(content)).read()
+
+
+def test_an_opendocument_sheet(saved):
+    def row(*cells):
+        return f"<table:table-row>{''.join(cells)}</table:table-row>"
+
+    def cell(kind, value):
+        key = "value" if kind == "float" else f"{kind}-value"
+        return f'<table:table-cell office:value-type="{kind}" office:{key}="{value}"/>'
+
+    header = row(*(cell("string", name) for name in ("Date", "Time", "a")))
+    sample = row(cell("date", "1970-01-02"), cell("time", "PT01H00M01.5S"), cell("float", 1.234))
+    sheet = f'<table:table table:name="Data">{header}{sample}</table:table>'
+    with zipfile.ZipFile(path := saved(b""), "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr("content.xml", f"<office:spreadsheet>{sheet}</office:spreadsheet>")
+    block = open_recording(path).read()
+    assert (block.times.tolist(), block.values.tolist()) == ([90_001.5], [[1.234]])
+
+
+def test_a_lone_separator_is_an_empty_row(saved):
+    with pytest.raises(InputError, match="no rows"):
+        read_pattern_table(saved("s1\n\n;"))
 
 
 NAMES = ["time", "s1", "label", "start", "end", "analyte", "recording", "stage", "x [ppm]"]

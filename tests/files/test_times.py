@@ -99,7 +99,7 @@ def test_whole_steps_with_no_header_need_their_unit(saved):
     assert open_recording(path, ReadOptions(units={"time": "ms"})).span() == (1, 1.5)
 
 
-@pytest.mark.parametrize("cells", ["24/03/2026;14.05.07", "20260324;140507"])
+@pytest.mark.parametrize("cells", ["24/03/2026;14.05.07", "20260324;140507", "46105;14:05:07"])
 def test_a_date_column_shows_that_the_other_is_a_clock(times_in, cells):
     assert times_in(cells, header="Date;Time") == [MOMENT]
 

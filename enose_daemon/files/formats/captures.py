@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from enose_daemon.files.cells import is_timestamp, is_word
 from enose_daemon.files.formats.layout import Layout
-from enose_daemon.files.formats.lines import Line, find_separator, split_lines
+from enose_daemon.files.formats.lines import SPACES, Line, explaining_quotes, find_separator
 from enose_daemon.files.text import PIECE_BYTES, Text, first_lines
 from enose_daemon.files.units import split_quantity
 
@@ -32,7 +32,9 @@ class Capture:
         lines = list(map(_unwrapped, lines)) if self._is_wrapped else lines
         self._names = _recurring_names(lines)
         self.is_needed = bool(self._is_stamped or self._is_wrapped or self._names)
-        self._separator = find_separator(lines) if self.is_needed else ","
+        with explaining_quotes(self.path, 0):
+            separator = find_separator(lines) if self.is_needed else SPACES
+        self._separator = None if separator == SPACES else separator
         headings = ["", *self._names]
         self.layout = Layout("\t", headings, None, len(headings), 0) if self._names else None
 
@@ -48,7 +50,7 @@ class Capture:
         if self._names:
             cells = self._named_values(rest, sample)
         else:
-            cells = next((row.cells for row in split_lines([rest], self._separator)), [])
+            cells = rest.split(self._separator) if rest else []
         if cells and (self._is_stamped or self._names):
             cells = ["" if Line(0, 0, cells).is_message else stamp, *cells]
         return "\t".join(cells) + "\n" * line.endswith("\n")

@@ -1,12 +1,9 @@
 """Tables in text. Polars reads the tidy stretches, and the csv module the rest."""
 
-import csv
 import io
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -15,7 +12,7 @@ from enose_daemon.files.cells import clean_text, is_missing, is_word, parse_numb
 from enose_daemon.files.columns import Column
 from enose_daemon.files.formats.decimals import find_decimal_mark
 from enose_daemon.files.formats.layout import Layout, find_layout
-from enose_daemon.files.formats.lines import Line, split_lines
+from enose_daemon.files.formats.lines import Line, explaining_quotes, split_lines
 from enose_daemon.files.formats.tidy import TidyReader
 from enose_daemon.files.meaning.names import keyword_role
 from enose_daemon.files.options import ReadOptions
@@ -37,7 +34,7 @@ class DelimitedTable(Table):
         lines = first_lines(text)
         # Counting is quick, where finding the layout of such a file is not.
         check_width(self.path, max(map(max(lines, key=len, default="").count, ",;\t")))
-        with _explaining_quotes(self.path, 0):
+        with explaining_quotes(self.path, 0):
             layout = layout or find_layout(lines) or refuse(f"{self.path}: the file is empty")
             check_width(self.path, layout.width)
             below = lines[layout.lines_above :]
@@ -79,7 +76,7 @@ class DelimitedTable(Table):
     def _read_untidy(
         self, data: bytes, before: int, damage: Damage, short_rows: bool
     ) -> tuple[pl.DataFrame, Ints]:
-        with _explaining_quotes(self.path, before):
+        with explaining_quotes(self.path, before):
             rows = split_lines(list(io.StringIO(data.decode())), self._layout.separator, before)
             kept = list(self._data_in(rows, damage, short_rows))
         schema = {str(column.place): pl.String for column in self.columns}
@@ -143,15 +140,3 @@ def _column(layout: Layout, place: int, head: Sequence[Line]) -> Column:
     if suffix:
         cells = tuple(split_quantity(cell)[0] for cell in cells)
     return Column(place, name, unit or standard_unit(suffix), cells, suffix=suffix)
-
-
-@contextmanager
-def _explaining_quotes(path: Path, line: int) -> Iterator[None]:
-    try:
-        yield
-    except csv.Error:
-        limit = csv.field_size_limit()
-        refuse(
-            f"{path}: below line {line}, a cell is longer than {limit:,} characters. "
-            "Either a quote is never closed, or this is not a table"
-        )

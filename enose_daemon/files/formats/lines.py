@@ -4,10 +4,13 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from enose_daemon.files.cells import is_missing, is_value, is_word
+from enose_daemon.files.table import refuse
 from enose_daemon.files.units import split_quantity
 
 SPACES = " "
@@ -58,6 +61,18 @@ def split_lines(lines: Sequence[str], separator: str, before: int = 0) -> Iterat
         done = reader.line_num
         if not line.is_blank:
             yield line
+
+
+@contextmanager
+def explaining_quotes(path: Path, line: int) -> Iterator[None]:
+    try:
+        yield
+    except csv.Error:
+        limit = csv.field_size_limit()
+        refuse(
+            f"{path}: below line {line}, a cell is longer than {limit:,} characters. "
+            "Either a quote is never closed, or this is not a table"
+        )
 
 
 def find_separator(lines: Sequence[str]) -> str:

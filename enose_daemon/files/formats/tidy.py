@@ -36,7 +36,7 @@ class TidyReader:
             return None
         lines = {n: self._trimmed(line) for n, line in enumerate(data.split(b"\n")) if line.strip()}
         read = self.read(b"\n".join(lines.values()))
-        return read and (read[0], np.array(list(lines)))
+        return (read[0], np.array(list(lines))) if read and len(read[0]) == len(lines) else None
 
     def _trimmed(self, line: bytes) -> bytes:
         separator = self._separator

@@ -30,6 +30,8 @@ class TimeColumn:
         joined = [f"{re.sub(_MIDNIGHT, '', day.strip())} {time.strip()}" for day, time in pairs]
         self._date = date if 2 * sum(map(is_timestamp, joined)) > len(joined) else None
         self.is_numeric = not self._date and not column.holds_timestamps
+        days = head_numbers(table, date) if date and not self.is_numeric else np.zeros(0)
+        self._serial_date = date if len(days) and _SERIALS[0] < days[0] < _SERIALS[1] else None
         head = joined if self._date else [cell.strip() for cell in column.head]
         self._respellings = {
             old: re.sub(r"\\(\d)", r"${\1}", new)
@@ -42,6 +44,9 @@ class TimeColumn:
 
     def seconds(self, rows: Rows) -> Floats:
         """NaN where a row has no time."""
+        if self._serial_date:
+            days = np.floor(rows.numbers([self._serial_date])[:, 0]) - SERIAL_OF_1970
+            return days * DAY + self._timestamps(rows) % DAY
         if not self.is_numeric:
             return self._timestamps(rows)
         numbers = rows.numbers([self.column])[:, 0]
