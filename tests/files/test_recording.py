@@ -129,3 +129,12 @@ def test_a_long_recording_comes_in_bounded_blocks(saved):
     sizes = [len(block) for block in recording.blocks()]
     assert sum(sizes) == 40_000
     assert max(sizes) < 15_000
+
+
+def test_a_header_that_names_too_few_columns_can_be_set_aside(saved):
+    text = "Time (seconds), sensor readings (8 channels)\n" + rows(
+        20, lambda n: f"{n / 4}" + " 7.5" * 8
+    )
+    with pytest.raises(InputError, match=r"line 2: has 9 cells.*put # before"):
+        open_recording(saved(text))
+    assert len(open_recording(saved("#" + text)).channels) == 8

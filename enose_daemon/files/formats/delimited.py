@@ -45,6 +45,15 @@ class DelimitedTable(Table):
         self._hash_is_name = all(is_word(row.cells[0]) for row in head)
         head = [row for row in head if not self._is_aside(row) and not row.is_summary]
         head = [row for row in head if not row.is_message] or head
+        if (
+            layout.headings
+            and head
+            and all("".join(row.cells[layout.width :]).strip() for row in head)
+        ):
+            refuse(
+                f"{self.path}, line {head[0].number}: has {len(head[0].cells)} cells, and the "
+                f"header {layout.width}. Name each column, or put # before the header to go without"
+            )
         self.columns = [_column(layout, place, head) for place in range(layout.width)]
         self.decimal = find_decimal_mark(self.path, head, layout.separator, options)
 

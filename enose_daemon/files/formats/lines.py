@@ -40,9 +40,10 @@ class Line:
     @property
     def is_message(self) -> bool:
         """Words or a rule, and no value."""
-        texts = [cell for cell in self.cells if not is_missing(cell) or cell.strip() == "---"]
-        has_words = any(_LETTERS.search(cell) and not cell.strip()[:1].isdigit() for cell in texts)
-        return has_words and not any(is_value(split_quantity(cell)[0]) for cell in texts)
+        if any(is_value(split_quantity(cell)[0]) for cell in self.cells):
+            return False
+        texts = [cell.strip() for cell in self.cells if not is_missing(cell) or "---" in cell]
+        return any(_LETTERS.search(text) and not text[0].isdigit() for text in texts)
 
     @property
     def is_comment(self) -> bool:

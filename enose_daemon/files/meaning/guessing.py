@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -133,7 +134,7 @@ def _is_uptime(table: Table, column: Column) -> bool:
 
 def _counts(table: Table, column: Column) -> bool:
     is_numbered_sensor = table.columns[column.place].name[-1:].isdigit()
-    if is_numbered_sensor or not all(cell.strip().isdigit() for cell in column.head):
-        return False
-    steps = np.diff(head_numbers(table, column))
-    return len(steps) >= _ROWS_THAT_PROVE_A_COUNTER and bool(np.all(steps == 1))
+    cells = (cell.strip() for cell in column.head)
+    numbers = (int(cell) if cell.isdecimal() and len(cell) < 20 else np.nan for cell in cells)
+    is_long = len(column.head) > _ROWS_THAT_PROVE_A_COUNTER
+    return is_long and not is_numbered_sensor and all(b - a == 1 for a, b in pairwise(numbers))
