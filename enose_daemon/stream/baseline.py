@@ -17,6 +17,8 @@ LEAK_FIT = 4.0
 # How much a channel's share of a response changes as the gas grows.
 SHAPE_CHANGE = 0.5
 HELD = 1e6
+# Standard deviations. Low, since a false suspicion only leaves one direction of drift unfollowed.
+SUSPECT = 2.0
 
 
 class Baseline(State):
@@ -89,6 +91,17 @@ def leak_test(changes: Floats, drift: Yardstick) -> tuple[Floats, Bools]:
         misfit = ((white**2).sum(axis=1) - along**2).clip(0) / max(drift.freedom - 1, 1)
         leaks &= along >= LEAK_FIT * np.sqrt(misfit)
     return along, leaks
+
+
+def second_leak(creep: Floats, response: Floats, drift: Yardstick) -> Floats | None:
+    """The gas that a slow change may be, beside the `response` of those already in the air."""
+    white = drift.whiten(np.array([creep, *drift.gases]))
+    first = drift.whiten(response)
+    shares = white @ first / (first @ first).clip(1e-300)
+    rest = white - shares[:, None] * first
+    along = rest[1:] @ rest[0] / np.linalg.norm(rest[1:], axis=1).clip(1e-300)
+    gas = int(along.argmax())
+    return drift.gases[gas] - shares[gas + 1] * bounded(response) if along[gas] > SUSPECT else None
 
 
 def drift_share(seconds: Floats | float, settings: StreamSettings) -> Floats:

@@ -142,10 +142,15 @@ class DetectingWatch(Upkeep):
         )
         pattern = event.read(self._view(count), self.settings)
         if event.onset is not None:
-            event.start = event.onset
+            event.start = max(event.onset, self._clean_since(count))
         memory.event, memory.next_reading = event, count + 1
         self.outputs.append(event.started())
         self.ask(now, pattern)
+
+    def _clean_since(self, count: int) -> float:
+        """When the last event or wait ended, if the ring still has that."""
+        ended = min(self.memory.clean_from + 2 * WINDOW, count)
+        return self.memory.ring.time_of(ended) if count - ended < HOP else -np.inf
 
     def _follow(self, done: int, event: Event) -> int:
         memory, count = self.memory, self.memory.next_reading

@@ -43,6 +43,7 @@ class Event(State):
     trusted: Sighting | None = None  # the last one before the air changed
     best: Sighting | None = None
     followed: Floats | float = 0.0  # how far the baseline has moved since the event began
+    creep: Floats | float = 0.0  # the slow change of the last hours, followed or not
     sizes: tuple[float, ...] = ()  # the response's length over the last hours, to see it grow
 
     def started(self) -> EventStart:

@@ -7,6 +7,7 @@ from enose_daemon.stream.baseline import (
     NOTES,
     Baseline,
     drift_part,
+    second_leak,
 )
 from enose_daemon.stream.bins import CLIMATE_COLUMNS
 from enose_daemon.stream.conditioning import scale_of
@@ -15,6 +16,7 @@ from enose_daemon.stream.health import noise_of
 from enose_daemon.stream.ring import HOP, KEPT, WINDOW, mean_of
 from enose_daemon.stream.settling import SETTLING_BINS
 from enose_daemon.stream.watch import Memory, Watch
+from enose_daemon.stream.yardstick import bounded
 from enose_daemon.types.data import Bools, Floats
 
 # The baseline keeps this many bins behind, so that it takes in no gas that is yet to be detected.
@@ -110,5 +112,10 @@ class Upkeep(Watch[DetectingMemory]):
             event.sizes = (*event.sizes[-NOTES:], size)
         if not past.off_scale and not self.yardstick.either_way(change):
             drifted = drift_part(change, now, growth, self.drift)
+            seconds = self._clock(count) - self._clock(count - HOP)
+            fading = np.exp(-seconds / self.settings.drift_seconds)
+            event.creep = fading * event.creep + bounded(change)
+            if (gas := second_leak(event.creep, now, self.drift)) is not None:
+                drifted = drift_part(drifted, gas, 0.0, self.drift)
             self._baseline.shift(drifted, self.settings)
             event.followed = event.followed + drifted

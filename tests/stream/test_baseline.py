@@ -86,6 +86,19 @@ def test_a_leak_never_becomes_the_baseline(ramp):
     assert seen.statuses(600, 2 * HOUR) == seen.statuses(14.5 * HOUR, np.inf) == {"none"}
 
 
+def test_a_slow_leak_beneath_another_gas_does_not_become_the_baseline():
+    leak = Release(HOUR, 10 * HOUR, {"ethanol": 40}, 8 * HOUR)
+    seen = watch(block_of([Release(600, 10 * HOUR, {"toluene": 50}), leak], 9.5 * HOUR))
+    assert seen.amounts("ethanol", 9.2 * HOUR, 9.5 * HOUR).mean() == pytest.approx(40, rel=0.2)
+
+
+def test_an_event_does_not_start_before_the_last_one_ended():
+    puff = Release(600, 606, {"toluene": 5})
+    [alone] = watch(block_of([puff], 1500)).events
+    first, second = watch(block_of([puff, Release(alone.end, 1500, {"toluene": 4})], 1500)).events
+    assert first.end <= second.start
+
+
 def test_warm_up_gives_no_reading_until_the_array_settles():
     block = block_of([], HOUR)
     cold = 0.02 * np.exp(-block.times / 60)[:, None] * np.linspace(0.5, 1.5, 16)
