@@ -38,7 +38,7 @@ def bump(
     address = address_of(config, key)
     seconds = seconds_in(duration)
     began = request(address, "bump", analyte=analyte, concentration=concentration, seconds=seconds)
-    print(f"Apply the marker gas now. It must be read within {duration}.", file=sys.stderr)
+    print(f"Apply the marker gas now. It must be read within {seconds:g} s.", file=sys.stderr)
     with Subscription(address, began["seq"], journal=began["journal"]) as messages:
         verdict = _await_verdict(messages)
     print(json.dumps(verdict) if as_json else describe(verdict))

@@ -10,6 +10,7 @@ from enose_daemon.service.checkup_channels import Channel, judge_channels, rate_
 from enose_daemon.service.config import load_config
 from enose_daemon.service.device import make_driver
 from enose_daemon.service.setup import load_setup
+from enose_daemon.service.state import read_state
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.model import Model
 from enose_drivers.block import Block
@@ -48,6 +49,7 @@ def check_up(path: Path, seconds: float, progress: Callable[[str, float], None])
     if _is_locked(config.state_dir / "lock"):
         found.warnings.append("the daemon is running, so its device was left alone")
         return found
+    found.problems += _newer_formats(config.state_dir)
     try:
         heard = survey(driver, seconds, progress)
     except InputError as error:
@@ -94,6 +96,15 @@ def _judge_device(found: Checkup, info: DeviceInfo, block: Block, model: Model |
             "the model reads sniffs in stages, and the device reports none. "
             "Give it valves and a cycle, or a `stage` column"
         )
+
+
+def _newer_formats(state_dir: Path) -> list[str]:
+    try:
+        read_state(state_dir)
+    except InputError as error:
+        # An error with a cause is a missing or damaged journal, which a start gets past.
+        return [] if error.__cause__ else [str(error)]
+    return []
 
 
 def _is_locked(lock: Path) -> bool:

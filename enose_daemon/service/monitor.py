@@ -15,6 +15,7 @@ from enose_drivers.contract import DeviceInfo
 from enose_drivers.notices import Connected, Gap, Lost, Notice
 
 LATE_SECONDS = 5.0  # a result that takes longer leaves the last reading too old to stand
+LATE_IF_CLEAN = 2.0  # a pattern that waits says already that the air may not be
 FROZEN_SECONDS = 10.0  # samples that keep one time for longer would keep one reading for ever
 
 
@@ -58,7 +59,8 @@ class Monitor:
         self._clock_stood += seconds
         waited = self._waited
         self._waited = waited + seconds if self.intake.backlog else 0.0
-        if waited < LATE_SECONDS <= self._waited:
+        clean = self._live and self.reporter.reading["status"] == "none"
+        if waited < LATE_SECONDS <= self._waited or (clean and self._waited >= LATE_IF_CLEAN):
             self.reporter.observe(None, invalid("no worker"))
         self.reporter.advance(seconds)
 

@@ -52,7 +52,7 @@ def test_clean_air_does_not_stand_while_the_devices_clock_does(monitor):
 
 def test_clean_air_does_not_stand_while_a_pattern_waits_for_a_worker(monitor):
     assert feed(monitor, AIR[200:]) == "none"
-    monitor.advance(6)
+    monitor.advance(2)
     assert monitor.reporter.reading["reason"] == "no worker"
 
 

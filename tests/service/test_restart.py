@@ -14,6 +14,7 @@ from tests.service.harness import (
     LIMIT,
     Rig,
     calibrated,
+    enose,
     journaled,
     live,
     replay,
@@ -112,4 +113,7 @@ def test_a_newer_state_is_refused_by_name_and_untouched(stopped):
     before = (stopped.state_dir / "journal.db").read_bytes()
     assert stopped.start().wait() == 1
     assert "saved state has format version 7" in stopped.log
+    checked = enose("check", stopped.config)
+    assert checked.returncode
+    assert "format version 7" in checked.stdout + checked.stderr
     assert (stopped.state_dir / "journal.db").read_bytes() == before
