@@ -1,4 +1,4 @@
-"""What is in the air, how much, and how sure."""
+"""A result: its status, and each analyte with its amount and interval."""
 
 from typing import Any, Literal
 
