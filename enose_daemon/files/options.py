@@ -11,7 +11,7 @@ from enose_daemon.types.model import Model
 Role = Literal[
     "channel", "ignore", "time", "date", "stage", "temperature", "humidity",
     "amount", "label", "id", "group", "age",
-    "start", "end", "analyte", "concentration", "unit", "recording",
+    "start", "end", "duration", "analyte", "concentration", "unit", "recording",
 ]  # fmt: skip
 
 Value = TypeVar("Value")

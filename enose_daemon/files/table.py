@@ -12,14 +12,18 @@ import polars as pl
 from enose_daemon.files.cells import clean_text, parse_number
 from enose_daemon.files.columns import Column
 from enose_daemon.files.options import ReadOptions
+from enose_daemon.files.sentinels import (
+    NEVER_READINGS,
+    SCPI_OVERFLOW,
+    SELDOM_READINGS,
+    is_failed_read,
+)
 from enose_daemon.files.units import PPM_IN, split_quantity, standard_unit
 from enose_daemon.types.data import Floats, Ints
 from enose_daemon.types.errors import InputError
 
 MAX_COLUMNS = 50_000
 _SHOWN_CHARACTERS = 40
-_SCPI_NAN, _SCPI_OVERFLOW = 9.91e37, 9.9e37
-_SENTINELS = (2**32, 2**32 - 1, 2**31 - 1, -(2**31), -9999, -9999.9, -999, -999.9, _SCPI_NAN)
 
 
 def refuse(problem: str) -> NoReturn:
@@ -104,12 +108,24 @@ class Rows:
         values = self.numbers(columns)
         told = (parse_number(text) for text in self.table.options.missing)
         low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-        for sentinel in (*_SENTINELS, *told):
+        for sentinel in (*NEVER_READINGS, *told):
             if sentinel is not None and low <= sentinel <= high:
                 values[values == sentinel] = np.nan
-        if max(-low, high) >= _SCPI_OVERFLOW:
-            values[np.abs(values) == _SCPI_OVERFLOW] *= np.inf
+        if max(-low, high) >= SCPI_OVERFLOW:
+            values[np.abs(values) == SCPI_OVERFLOW] *= np.inf
+        for number in SELDOM_READINGS:
+            if low <= number <= high and (found := values == number).any():
+                for place in np.flatnonzero(found.any(axis=0)).tolist():
+                    if is_failed_read(number, self._in_context(values[:, place], columns[place])):
+                        values[found[:, place], place] = np.nan
         return values
+
+    def _in_context(self, values: Floats, column: Column) -> Floats:
+        """A file's last rows may be too few to judge by, and so its first go before them."""
+        if len(values) >= len(column.head):
+            return values
+        head = np.array([parse_number(cell, self.table.decimal) for cell in column.head], float)
+        return np.concatenate([head, [np.nan], values])
 
     def _parse(self, cells: pl.Series, column: Column) -> pl.Series:
         """Polars takes the plain numbers, and the rest go one by one."""

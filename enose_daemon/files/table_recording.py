@@ -32,9 +32,11 @@ class TableRecording(Recording):
         clock = time or (date if date and ":" in "".join(date.head) else None)
         self._time = TimeColumn(table, clock, date if time else None) if clock else None
         if not self._time and not table.options.rate:
+            has_header = any(column.name for column in table.columns)
+            cause = "no time column" if has_header else "no header, and no column is surely a clock"
             refuse(
-                f"{self.path}: has no time column. Give the rate in samples a second with "
-                "--rate, or name the column with --role NAME=time"
+                f"{self.path}: has {cause}. Give the rate in samples a second with --rate, or "
+                f"name the time column with --role '{'NAME' if has_header else '#1'}=time'"
             )
         self._doubt = self._time.doubt_of_seconds() if self._time else None
 

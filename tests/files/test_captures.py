@@ -93,3 +93,70 @@ def test_a_sensor_that_starts_with_words_is_still_a_channel(saved):
     lines = [f"{n},5,{'wait' if n < 10 else 7}\n" for n in range(600)]
     recording = open_recording(saved("time,a,b\n" + "".join(lines)))
     assert np.isnan(recording.read().values).sum(axis=0).tolist() == [0, 10]
+
+
+@pytest.mark.parametrize("noise", [0, 0.4])
+def test_a_rising_sensor_is_not_taken_for_time(saved, noise):
+    values = [[(0 if noise else 400) + 2 * n + noise * (n % 2), 512] for n in range(30)]
+    path = saved("".join(f"{a},{b}\n" for a, b in values))
+    with pytest.raises(InputError, match=r"--rate.*--role '#1=time'"):
+        open_recording(path)
+    assert open_recording(path, ReadOptions(rate=1)).read().values.tolist() == values
+    assert open_recording(path, ReadOptions(roles={"#1": "time"})).channels == ("ch1",)
+
+
+def test_a_clock_may_jitter_and_have_a_gap(saved):
+    times = [n + n % 2 / 100 + 60 * (n > 9) for n in range(30)]
+    path = saved("".join(f"{time},300\n" for time in times))
+    assert open_recording(path).read().times.tolist() == times
+
+
+@pytest.mark.parametrize(
+    ("chatter", "separator"),
+    [
+        ("Gas logger, v1.2, starting\n", ","),
+        ("BME680 found, SGP30 found, ready\n", ","),
+        ("Gas sensor ready\n", " "),
+        ("Warming up sensors...\n", " "),
+    ],
+)
+def test_chatter_as_wide_as_the_data_is_no_header(saved, chatter, separator):
+    header, body = (text.replace(",", separator) for text in ("time,a,b\n", printed("{n},{a},{b}")))
+    assert_read(saved(chatter + body), ("ch1", "ch2"))
+    assert_read(saved(chatter + header + body))
+    assert_read(saved(header + chatter + body))
+
+
+def test_a_header_stands_among_unfamiliar_chatter(saved):
+    assert_read(saved("time,a,b\nGuten Tag, Nase, bereit\n" + printed("{n},{a},{b}")))
+    path = saved("Nase, bereit\nMoment\na,b\n" + printed("{a},{b}"))
+    assert open_recording(path, ReadOptions(rate=1)).channels == ("a", "b")
+
+
+def test_a_header_may_have_a_word_of_chatter(saved):
+    path = saved("mq2,mq3,ok\n" + printed("{a},{b},1"))
+    assert open_recording(path, ReadOptions(rate=1)).channels == ("mq2", "mq3")
+
+
+def test_a_few_numbered_columns_are_a_header_unless_they_could_be_a_sample(saved):
+    assert_read(saved("0,1,2\n" + printed("{n},{a},{b}")), ("ch1", "ch2"))
+    with pytest.raises(InputError, match=r"line 1: may number the columns.*Put #"):
+        open_recording(saved("0,1,2\n1,2,2\n2,1,3\n"))
+
+
+@pytest.mark.parametrize("stamp", ["2026-01-05 12:00:{n:02}\t", "12:00:{n:02}.250\t"])
+def test_a_tab_may_follow_the_terminals_clock(saved, stamp):
+    start = stamp.format(n=0)
+    assert_read(saved(f"{start}Ready\n{start}\n{start}a,b\n" + printed(stamp + "{a},{b}")))
+    assert_read(saved(printed(stamp + "a: {a}, b: {b}")))
+    assert_read(saved(printed(stamp + "{ms},{a},{b}")), ("ch1", "ch2"))
+
+
+def test_one_comma_after_a_tab_may_be_a_decimal_mark(saved):
+    body = printed("12:00:{n:02}\t{a},5")
+    assert open_recording(saved("time\ta\n" + body)).read().values[0].tolist() == [300.5]
+    with pytest.raises(InputError, match=r"two values or one.*--decimal"):
+        open_recording(saved(body))
+    for decimal, first in {"point": [300, 5], "comma": [300.5]}.items():
+        block = open_recording(saved(body), ReadOptions(decimal=decimal)).read()
+        assert block.values[0].tolist() == first

@@ -6,7 +6,7 @@ import pytest
 from enose_daemon.files.exposures import read_exposure_log
 from enose_daemon.files.matching import match_exposures
 from enose_daemon.files.options import ReadOptions
-from enose_daemon.files.recording import ArrayRecording
+from enose_daemon.files.recording import ArrayRecording, open_recording
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.exposure import Exposure
 from enose_drivers.block import Block
@@ -55,6 +55,10 @@ def test_amounts_under_an_unknown_name_are_pointed_out(saved, caplog):
         (HEADER + "0,5,CO,1,ppm\n7,9,CO,,\n", "line 3.*unmeasured here"),
         (HEADER + "0,5,CO,1,ppm\n0,5,co,1,ppm\n", "line 3: repeats"),
         ("start,analyte\n0,CO\n", "needs the column end"),
+        ("start (min),duration,gas\n1,5,CO\n", "--unit .duration=s"),
+        ("start,duration,gas\n10:00:00,5,CO\n", "--unit .duration=s"),
+        ("start,duration,gas\n0,05:00,CO\n", "two ways.*duration=mm:ss"),
+        ("start,end,CO [ppm],NO [ppm]\n0,1,0,2\n2,3,,2\n", "line 3: .*whether there was CO"),
     ],
 )
 def test_a_bad_log_is_refused_with_the_place(saved, text, message):
@@ -89,3 +93,41 @@ def test_a_misspelled_recording_does_not_become_clean_air():
     rows = [Exposure("CO", 1, 2, recording=Path(name)) for name in ("a.csv", "aa.csv")]
     with pytest.raises(InputError, match=r"aa\.csv, which does not exist"):
         match_exposures([recording(0.0, 100)], rows, LOG)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"),
+    [
+        ("duration", "120"),
+        ("Duration (min)", "2"),
+        ("duration_min", "2"),
+        ("duration", "2 min"),
+        ("duration", "0:02:00"),
+        ("duration [mm:ss]", "02:00"),
+        ("duration [h:mm]", "0:02"),
+    ],
+)
+def test_a_duration_may_stand_for_the_end(saved, heading, cell):
+    path = saved(f"start,{heading},analyte\n60,{cell},CO\n")
+    assert read_exposure_log(path) == [Exposure("CO", 60, 180)]
+
+
+@pytest.mark.parametrize("absent", ["0", ""])
+def test_each_gas_may_have_a_column(saved, absent):
+    text = f"start,end,CO [ppm],SO2 (ppb)\n0,1,{absent},{absent}\n1,2,5,{absent}\n3,4,7,500\n"
+    assert read_exposure_log(saved(text), ReadOptions(units={"s*": "ohm", "CO": "V"})) == [
+        Exposure("CO", 1, 2, 5, "ppm"),
+        Exposure("CO", 3, 4, 7, "ppm"),
+        Exposure("SO2", 3, 4, 0.5, "ppm"),
+    ]
+
+
+def test_each_setting_goes_to_its_own_file(saved):
+    options = ReadOptions(
+        roles={"Menge": "concentration"}, units={"#1": "ms", "end": "min", "Menge": "ppm"}
+    )
+    assert open_recording(saved("time,a\n500,1\n"), options).span() == (0.5, 0.5)
+    path = saved("start,end,gas,Menge\n1,2,CO,3\n")
+    assert read_exposure_log(path, options) == [Exposure("CO", 1, 120, 3, "ppm")]
+    with pytest.raises(InputError, match=r"no column Mnege for --role. Did you mean Menge\?"):
+        read_exposure_log(path, ReadOptions(roles={"Mnege": "concentration"}))

@@ -138,3 +138,40 @@ def test_a_header_that_names_too_few_columns_can_be_set_aside(saved):
     with pytest.raises(InputError, match=r"line 2: has 9 cells.*put # before"):
         open_recording(saved(text))
     assert len(open_recording(saved("#" + text)).channels) == 8
+
+
+@pytest.mark.parametrize("sentinel", [65535, -1, -999, -9999])
+@pytest.mark.parametrize("level", [0.4, 300, 40_000])
+def test_a_sentinel_far_from_the_other_values_needs_no_option(saved, sentinel, level):
+    values = [sentinel if n in (0, 17) else level * (1 + n / 100) for n in range(30)]
+    block = open_recording(saved("time,a\n" + rows(30, lambda n: f"{n},{values[n]}"))).read()
+    assert np.flatnonzero(np.isnan(block.values)).tolist() == [0, 17]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [0, 0, 0, 1, -1, 0],
+        [-0.4, -0.6, -0.8, -1, -0.7],
+        [65_000, 65_300, 65_535, 65_200],
+        [70_000, 70_001, 65_535, 60_000, 60_001],
+        [900, 901, 65_535, 65_535, 65_535, 65_535, 902],
+    ],
+)
+def test_such_a_number_may_be_a_reading(saved, values):
+    path = saved("time,a\n" + rows(len(values), lambda n: f"{n},{values[n]}"))
+    assert open_recording(path).read().values[:, 0].tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"units": {"tmie": "ms"}}, r"no column tmie for --unit. Did you mean time\?"),
+        ({"roles": {"mq-2": "ignore"}}, r"--role. Did you mean MQ2\?"),
+        ({"types": {"x*": "film"}}, "--sensor-type. It can name time, MQ2"),
+        ({"units": {"#3": "V"}}, "no column #3"),
+    ],
+)
+def test_a_setting_that_names_no_column_is_refused(saved, settings, message):
+    with pytest.raises(InputError, match=message):
+        open_recording(saved("time,MQ2\n0,1\n"), ReadOptions(**settings))

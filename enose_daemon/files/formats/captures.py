@@ -8,11 +8,14 @@ from collections.abc import Callable, Iterator, Sequence
 from enose_daemon.files.cells import is_timestamp, is_word
 from enose_daemon.files.formats.layout import Layout
 from enose_daemon.files.formats.lines import SPACES, Line, explaining_quotes, find_separator
+from enose_daemon.files.table import refuse, shown
 from enose_daemon.files.text import PIECE_BYTES, Text, first_lines
 from enose_daemon.files.units import split_quantity
 
 # The terminal's own clock, as in `12:00:01.250 -> ` and `[2026-01-05 12:00:01] `.
 _STAMPED = re.compile(r"\[?([\d:./T -]{7,30}?)(?:\]| ->| >)(?: |$)(.*)")
+_TABBED = re.compile(r"([^\t]+)(?:\t|$)([^\t]*)")  # as CoolTerm puts it
+_ONE_NUMBER_OR_TWO = re.compile(r"-?\d+,\d+")
 # A whole row in quotes, brackets or Python's b'', or with another locale's separators after it.
 _WRAPPED = re.compile(r"""(?:b?['"]|[\[(])([^'";]*?)(?:\\r)?(?:\\n)?['"\])];*|([^;]*);+""")
 _PAIR = re.compile(r"([^\W\d][^,;|\t:=]{0,60}?) ?[:=]\s*([^\s,;|]+)(?: ([^\s,;|:=]+))?")
@@ -23,11 +26,12 @@ _LINES_TO_JUDGE_BY = 18
 class Capture:
     """`layout` is known here if each value has its name beside it, and so there is no header."""
 
-    def __init__(self, text: Text) -> None:
+    def __init__(self, text: Text, decimal: str | None) -> None:
         self.path, self._text = text.path, text
         lines = [line.strip() for line in first_lines(text) if line.strip()]
-        self._is_stamped = _mostly(lambda line: is_timestamp(_split_stamp(line)[0]), lines)
-        lines = [_split_stamp(line)[1] for line in lines] if self._is_stamped else lines
+        self._stamp = _TABBED if self._has_tabbed_stamps(lines, decimal) else _STAMPED
+        self._is_stamped = _mostly(lambda line: is_timestamp(self._split_stamp(line)[0]), lines)
+        lines = [self._split_stamp(line)[1] for line in lines] if self._is_stamped else lines
         self._is_wrapped = _mostly(lambda s: s.count(",") > 1 and _unwrapped(s) != s, lines)
         lines = list(map(_unwrapped, lines)) if self._is_wrapped else lines
         self._names = _recurring_names(lines)
@@ -44,8 +48,33 @@ class Capture:
             lines = (self._plain(line, sample) for line in io.StringIO(data.decode()))
             yield "".join(lines).encode(), share
 
+    def _has_tabbed_stamps(self, lines: Sequence[str], decimal: str | None) -> bool:
+        """Whether a clock and a tab precede several values, unlike in a table of two columns."""
+        if not _mostly(lambda line: line.count("\t") == 1, lines):
+            return False
+        parts = [line.split("\t", 1) for line in lines if "\t" in line]
+        rests = [rest.strip() for _, rest in parts]
+        if not all(is_timestamp(stamp) for stamp, _ in parts):
+            return False
+        if not _mostly(_ONE_NUMBER_OR_TWO.fullmatch, rests):
+            return _mostly(lambda rest: "," in rest or ";" in rest or _pairs(rest), rests)
+        if any(rest.count(",") == 1 and all(map(is_word, rest.split(","))) for rest in rests):
+            return True
+        if decimal is None:
+            refuse(
+                f"{self.path}: {shown(rests[-1])} may be two values or one. "
+                "Give --decimal point for two, or --decimal comma for one"
+            )
+        return decimal == "point"
+
+    def _split_stamp(self, line: str) -> tuple[str, str]:
+        match = self._stamp.fullmatch(line)
+        if not match or (self._stamp is _TABBED and not is_timestamp(match[1])):
+            return "", line
+        return match[1], match[2].strip()
+
     def _plain(self, line: str, sample: dict[str, str]) -> str:
-        stamp, rest = _split_stamp(line.strip()) if self._is_stamped else ("", line.strip())
+        stamp, rest = self._split_stamp(line.strip()) if self._is_stamped else ("", line.strip())
         rest = _unwrapped(rest) if self._is_wrapped else rest
         if self._names:
             cells = self._named_values(rest, sample)
@@ -69,11 +98,6 @@ class Capture:
 def _mostly(test: Callable[[str], object], lines: Sequence[str]) -> bool:
     last = lines[-_LINES_TO_JUDGE_BY:]
     return 2 * sum(bool(test(line)) for line in last) > len(last)
-
-
-def _split_stamp(line: str) -> tuple[str, str]:
-    match = _STAMPED.fullmatch(line)
-    return (match[1], match[2].strip()) if match else ("", line)
 
 
 def _unwrapped(line: str) -> str:

@@ -14,7 +14,7 @@ from enose_daemon.files.formats.decimals import find_decimal_mark
 from enose_daemon.files.formats.layout import Layout, find_layout
 from enose_daemon.files.formats.lines import Line, explaining_quotes, split_lines
 from enose_daemon.files.formats.tidy import TidyReader
-from enose_daemon.files.meaning.names import keyword_role
+from enose_daemon.files.meaning.names import TIME_ROLES, keyword_role
 from enose_daemon.files.options import ReadOptions
 from enose_daemon.files.table import Damage, Rows, Table, check_width, refuse
 from enose_daemon.files.text import Text, cut_at_rows, first_lines
@@ -39,6 +39,8 @@ class DelimitedTable(Table):
             check_width(self.path, layout.width)
             below = lines[layout.lines_above :]
             head = list(split_lines(below, layout.separator, layout.lines_above))
+        if layout.doubt:
+            refuse(f"{self.path}, line {layout.lines_above}: {layout.doubt}")
         self._layout = layout
         self.title = "".join(lines[: layout.lines_above])
         # A cell such as "#12" starts a row of data only where the first column holds names.
@@ -144,7 +146,7 @@ def _column(layout: Layout, place: int, head: Sequence[Line]) -> Column:
     suffix = split_quantity(next((c for c in cells if c != "0" and not is_missing(c)), ""))[1]
     # A label such as 10ppm is a name, and so is 24h anywhere but in a column of times.
     is_time = standard_unit(suffix) in SECONDS_IN
-    if keyword_role(name) not in (("time", "start", "end") if is_time else (None, "concentration")):
+    if keyword_role(name) not in (TIME_ROLES if is_time else (None, "concentration")):
         suffix = ""
     if suffix:
         cells = tuple(split_quantity(cell)[0] for cell in cells)

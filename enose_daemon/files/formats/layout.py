@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from statistics import median
 
-from enose_daemon.files.cells import clean_text, is_missing, is_value, is_word
+from enose_daemon.files.cells import clean_text, is_missing, is_value, is_word, parse_number
+from enose_daemon.files.formats.chatter import is_chatter
 from enose_daemon.files.formats.lines import (
     ROWS_THAT_SHOW_DATA,
     SPACES,
@@ -20,6 +22,9 @@ from enose_daemon.files.units import is_unit, split_unit
 _HEADER_MARK = re.compile(r"^\s*#\s*(header\s*:)?\s*", re.IGNORECASE)
 _HAS_WORDS = re.compile(r"[^\d\s.,eE+-]")
 _SETTING = re.compile(r"[:=] ?\S")
+_NUMBERS_OR_SAMPLE = (
+    "may number the columns, or be a sample. Put # before it, or a header of names above it"
+)
 _BETWEEN_SPACED_NAMES = (r"\s\s+|\t", r"\s+(?![\[(\s])")
 
 
@@ -30,6 +35,7 @@ class Layout:
     units: list[str] | None
     width: int
     lines_above: int  # the first row of data comes after these
+    doubt: str = ""  # of the last of those lines
 
 
 def find_layout(lines: Sequence[str]) -> Layout | None:
@@ -46,8 +52,10 @@ def find_layout(lines: Sequence[str]) -> Layout | None:
     if header is None:
         usual = [row for row in rows if len(row.cells) == width]
         first = next((row for row in usual if _has_values(row, data)), usual[0])
-        above = first.last if _numbers_the_columns(first) else first.number - 1
-        return Layout(separator, None, None, width, above)
+        if not _numbers_the_columns(first):
+            return Layout(separator, None, None, width, first.number - 1)
+        is_doubtful = _could_be_a_sample(first, [r for r in usual if r.number > first.number])
+        return Layout(separator, None, None, width, first.last, _NUMBERS_OR_SAMPLE * is_doubtful)
     headings, units = _headings(header, lines[header.number - 1], data, separator), None
     below = next((row for row in rows if row.number > header.number), None)
     if below and _is_second_header(below, data) and not _is_stray(below, header):
@@ -75,13 +83,18 @@ def _find_header(rows: Sequence[Line], data: Sequence[Line]) -> Line | None:
         is_wordy &= len(row.cells) >= filled and not all(map(_SETTING.search, cells))
         if any(map(is_value, cells)) and any(_has_words_of(row, other) for other in data):
             return 0
-        if 2 * len(cells) <= filled or not (keywords or is_wordy):
+        if 2 * len(cells) <= filled or not (keywords or is_wordy) or is_chatter(cells):
             return 0
         # Beside a known name, numbers are names too, such as a spectrum's wavelengths.
         return 2 * keywords + len(set(cells) if keywords else words)
 
     header = max(rows, key=rank)
-    return header if rank(header) else None
+    if not (best := rank(header)):
+        return None
+    # Of equals, the header is the last before the data, unless it is the other's second row.
+    later = takewhile(lambda row: row.is_message, rows[rows.index(header) + 1 :])
+    equals = [row for row in later if rank(row) == best and _are_names(_filled(row))]
+    return equals[-1] if equals and equals[-1].number > header.last + 1 else header
 
 
 def _has_words_of(row: Line, other: Line) -> bool:
@@ -104,13 +117,36 @@ def _headings(header: Line, line: str, data: Sequence[Line], separator: str) -> 
 
 
 def _numbers_the_columns(row: Line) -> bool:
-    """As pandas does for columns with no names. A short row of 0, 1, 2 may be data."""
+    """As pandas does for columns with no names."""
     cells = row.cells[1:] if not row.cells[0] else row.cells
-    return cells == list(map(str, range(len(cells)))) and (not row.cells[0] or len(cells) > 4)
+    return cells == list(map(str, range(len(cells))))
+
+
+def _could_be_a_sample(row: Line, below: Sequence[Line]) -> bool:
+    """Whether a short row of 0, 1, 2 is like the rows below it, in size and in spelling."""
+    if not row.cells[0] or len(row.cells) > 4:
+        return False
+    for place, cells in enumerate(zip(*(line.cells for line in below), strict=True)):
+        numbers = [parse_number(cell) or 0 for cell in cells if is_value(cell)] or [place]
+        reach = max(numbers) - min(numbers) + 1
+        is_near = min(numbers) - reach <= place <= max(numbers) + reach
+        if not is_near or all("." in cell for cell in cells):
+            return False
+    return True
 
 
 def _is_stray(row: Line, header: Line) -> bool:
-    return len(row.cells) < len(_filled(header)) and not all(map(is_unit, _filled(row)))
+    """Whether a line of words below the header is a message, and not more of the header."""
+    cells, names = _filled(row), _filled(header)
+    if len(row.cells) < len(names):
+        return not all(map(is_unit, cells))
+    is_whole = len(set(names)) == len(row.cells) == len(cells)
+    loses_time = _names_time(names) and not _names_time(cells)
+    return is_chatter(cells) or (is_whole and loses_time and _are_names(cells))
+
+
+def _names_time(cells: Sequence[str]) -> bool:
+    return any(keyword_role(split_unit(cell)[0]) == "time" for cell in cells)
 
 
 def _find_commented_header(rows: Sequence[Line], width: int) -> Line | None:

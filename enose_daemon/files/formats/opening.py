@@ -47,6 +47,6 @@ def open_table(path: Path, options: ReadOptions) -> Table:
     text = TextFile(path, options.encoding)
     if start.decode(text.encoding, "ignore").lstrip("\ufeff").startswith(SIGNATURE):
         return DelimitedTable(LabviewText(text), options)
-    if (capture := Capture(text)).is_needed:
+    if (capture := Capture(text, options.decimal)).is_needed:
         return DelimitedTable(capture, options, capture.layout)
     return DelimitedTable(text, options)

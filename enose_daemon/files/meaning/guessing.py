@@ -9,6 +9,7 @@ import numpy as np
 from enose_daemon.files.cells import parse_number
 from enose_daemon.files.columns import Column, with_role
 from enose_daemon.files.meaning.names import (
+    TIME_ROLES,
     instrument_role,
     keyword_role,
     mentions_time,
@@ -20,6 +21,7 @@ from enose_daemon.files.units import CONCENTRATIONS, is_unit, split_suffix, stan
 from enose_daemon.types.data import Floats
 
 _ROWS_THAT_PROVE_A_COUNTER = 10
+_EVEN_SHARE = 0.75  # of a clock's steps, which leaves room for gaps
 _BESIDE_T: dict[str, Role] = {"h": "humidity", "p": "ignore"}
 
 
@@ -35,20 +37,23 @@ def guess_roles(table: Table, known: set[str], has_channels: bool) -> list[Colum
 
 
 def _named(table: Table) -> list[Column]:
-    """A file with no header has `time`, if its first column rises, and then ch1, ch2 and so on."""
+    """A file with no header has `time`, if its first column is a clock, then ch1, ch2 and so on."""
     if any(column.name for column in table.columns):
         return table.columns
     first, *others = table.columns
     # A saved index, or a sample's number, may come before the time.
-    clock = others[0] if others and _counts(table, first) and _ticks(table, others[0]) else first
+    is_numbered = others and _counts(table, first) and _ticks(table, others[0])
+    clock = others[0] if is_numbered and _is_clock(table, others[0]) else first
     columns, count = [], 0
     for column in table.columns:
-        told = setting_for(table.options.roles, column.place)
-        is_time = column.holds_timestamps or (column is clock and _rises(table, column))
-        if told == "time" or (is_time and told is None):
+        told = setting_for(table.options.roles, column.place, column.name)
+        is_time = column.holds_timestamps or (column is clock and _is_clock(table, column))
+        if told == "time" or (is_time and told != "channel"):
             is_date = column.holds_timestamps and not any(":" in cell for cell in column.head)
             column = replace(column, name="date" if is_date else "time")
-        elif told is None and (column is first is not clock or _is_uptime(table, column)):
+        elif told in (None, "ignore") and (
+            column is first is not clock or _is_uptime(table, column)
+        ):
             pass
         elif any(column.head) and not column.holds_text:
             count += 1
@@ -67,7 +72,7 @@ def _guess(table: Table, column: Column, known: set[str]) -> Column:
     if role := role or instrument_role(column.name, column.unit):
         why = "housekeeping" if role == "ignore" else ""
         suffix = standard_unit(column.name) if is_unit(column.name) else suffix
-        if role in ("time", "start", "end"):
+        if role in TIME_ROLES:
             suffix = suffix or time_unit_in(column.name)
         return replace(column, role=role, unit=column.unit or suffix, why=why)
     if column.holds_timestamps:
@@ -117,6 +122,20 @@ def ignored(column: Column, why: str) -> Column:
 def _rises(table: Table, column: Column) -> bool:
     steps = np.diff(head_numbers(table, column))
     return len(steps) > 0 and bool(np.mean(steps > 0) >= 0.9)
+
+
+def _is_clock(table: Table, column: Column) -> bool:
+    """A sensor too may rise, but unevenly, or from a level like that of the others."""
+    if not _rises(table, column):
+        return False
+    numbers = head_numbers(table, column)
+    steps = np.diff(numbers)
+    if np.mean(np.isclose(steps, np.median(steps), rtol=0.1, atol=0)) < _EVEN_SHARE:
+        return False
+    if numbers[0] <= np.ptp(numbers):
+        return True
+    levels = (head_numbers(table, other)[:1] for other in table.columns[column.place + 1 :])
+    return not any(np.any((level / 3 < numbers[0]) & (numbers[0] < 3 * level)) for level in levels)
 
 
 def _ticks(table: Table, column: Column) -> bool:

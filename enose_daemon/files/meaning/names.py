@@ -18,11 +18,13 @@ _NAMES: dict[Role, str] = {
     "label": "label class target category classname labelname odour odor smell",
     "start": "start starttime tstart timestart begin from onset",
     "end": "end endtime tend timeend stop stoptime to until",
+    "duration": "duration dur dauer",
     "analyte": "analyte gas gasname gastype analytename chemical compound substance species",
     "concentration": "concentration conc amount dose ppm ppb",
     "unit": "unit units",
     "recording": "recording file filename path",
 }
+TIME_ROLES: tuple[Role, ...] = ("time", "start", "end", "duration")
 _ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
 
 _TEMPERATURE = re.compile(r"\w*temp[cf]?|tmp|\w*temperat\w+|tamb|suhu|温度")

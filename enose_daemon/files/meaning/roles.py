@@ -1,31 +1,29 @@
 """Which column is what: the user's word where there is one, and otherwise our guess."""
 
-import logging
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
 from enose_daemon.files.columns import Column, chosen_channels, listed, with_role
 from enose_daemon.files.meaning.guessing import guess_roles, ignored
-from enose_daemon.files.options import ReadOptions, Role, names_column, setting_for
+from enose_daemon.files.meaning.settings import check_settings, settings_of_log
+from enose_daemon.files.options import ReadOptions, Role, setting_for
 from enose_daemon.files.table import Table, refuse
 from enose_daemon.files.units import split_suffix, standard_unit
 
 _MANY: tuple[Role, ...] = ("channel", "amount", "ignore")
 
-log = logging.getLogger(__name__)
-
 
 def assign_roles(table: Table, usable: Collection[Role]) -> list[Column]:
     """The table's columns with their roles, each of them one of `usable` or `ignore`."""
-    options, has_channels = table.options, "channel" in usable
-    # One set of options serves a recording and its log, and each takes the roles that it has.
-    ours = [*usable, "ignore"] if has_channels else usable
-    roles = {pattern: role for pattern, role in options.roles.items() if role in ours}
-    known = {name.casefold() for name in options.model_channels if has_channels}
+    has_channels = "channel" in usable
+    options = table.options if has_channels else settings_of_log(table.options)
+    roles = {name: role for name, role in options.roles.items() if role in (*usable, "ignore")}
+    known = {name.casefold() for name in options.model_channels}
     guessed = guess_roles(table, known, has_channels)
-    _warn_of_idle_roles(table, guessed, roles)
     columns = [_as_told(column, roles, options) for column in guessed]
+    as_headed = [replace(c, name=g.name) for c, g in zip(columns, guessed, strict=True)]
+    check_settings(table.path, as_headed, options, usable)
     told = {column.place for column in columns if column.why == "--role"}
     ranked = sorted(columns, key=lambda c: (c.place in told, c.name.casefold() == c.role, -c.place))
     firsts = {column.role: column for column in ranked}
@@ -50,12 +48,6 @@ def _as_told(column: Column, roles: dict[str, Role], options: ReadOptions) -> Co
         name, unit = split_suffix(name)
         column = replace(column, name=name, unit=unit or "ppm")
     return replace(column, type=setting_for(options.types, place, name))
-
-
-def _warn_of_idle_roles(table: Table, columns: list[Column], roles: dict[str, Role]) -> None:
-    for pattern, role in roles.items():
-        if not any(names_column(pattern, c.name, c.place) for c in columns):
-            log.warning("%s: has no column %s to give the role %s", table.path, pattern, role)
 
 
 def _choose_channels(table: Table, columns: list[Column], known: set[str]) -> list[Column]:

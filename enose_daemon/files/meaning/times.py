@@ -40,7 +40,7 @@ class TimeColumn:
         }
         if _MINUTES_AND_SECONDS.search(f"{column.name} {column.unit}"):
             self._respellings[r"^(\d+:\d\d)$"] = "0:${1}"
-        self._unit = self._find_unit() if self.is_numeric else "s"
+        self.unit = self._find_unit() if self.is_numeric else "s"
 
     def seconds(self, rows: Rows) -> Floats:
         """NaN where a row has no time."""
@@ -50,9 +50,9 @@ class TimeColumn:
         if not self.is_numeric:
             return self._timestamps(rows)
         numbers = rows.numbers([self.column])[:, 0]
-        if self._unit == "serial":
+        if self.unit == "serial":
             return np.round((numbers - SERIAL_OF_1970) * DAY, 3)
-        factor = SECONDS_IN[self._unit]
+        factor = SECONDS_IN[self.unit]
         return numbers * factor if factor >= 1 else numbers / round(1 / factor)
 
     def _find_unit(self) -> str:
