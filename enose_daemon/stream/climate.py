@@ -11,8 +11,7 @@ SLOPE_ERROR = 0.3
 
 def climate_error(correction: Floats, plain: Yardstick) -> Floats:
     """Each channel's own standard deviation after this correction."""
-    typical = plain.sigma * np.sqrt(np.mean((correction / plain.sigma) ** 2))
-    return SLOPE_ERROR * np.hypot(correction, typical)
+    return SLOPE_ERROR * np.hypot(correction, plain.typical(correction))
 
 
 def allowing_for_climate(correction: Floats, plain: Yardstick) -> Yardstick:

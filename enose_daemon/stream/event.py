@@ -92,7 +92,8 @@ class Event(State):
         if white @ peak > HALF_GONE * length**2:
             return False
         if view.yardstick.surprise(np.array([left, view.mean(WINDOW)])).max() < 0.7:
-            return True
+            # What is left becomes the baseline, so a tail that still falls would add up in it.
+            return bool(view.yardstick.surprise(-view.change(2 * WINDOW)) < 0.5)
         # The baseline may have erred in following, so the one from before the event has a say too.
         both = drift.whiten(np.array([left, left + self.followed]))
         # Drift goes every way, and a second gas its own: only the first may be written off.

@@ -125,6 +125,11 @@ def noise_of(values: Floats) -> Floats:
     return np.take_along_axis(steps, middle[None], axis=0)[0] / MEDIAN_STEP
 
 
+def noise_on_the_move(values: Floats) -> Floats:
+    """The same from second differences, in which a steady slope does not count."""
+    return noise_of(np.diff(values, axis=0)) / np.sqrt(3)
+
+
 def reach_of(settings: StreamSettings) -> Floats:
     """The largest response that each channel gave in calibration, or its noise."""
     return np.maximum(np.abs(settings.gases).max(axis=0), 10 * settings.noise)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from enose_daemon.stream.baseline import Baseline
-from enose_daemon.stream.health import Health, noise_of
+from enose_daemon.stream.health import Health, noise_on_the_move
 from enose_daemon.stream.ring import mean_of
 from enose_daemon.types.data import Floats
 from enose_daemon.types.stream import StreamSettings
@@ -27,8 +27,7 @@ def has_settled(
     half = len(values) // 2
     own = Baseline.at(mean_of(values[half:]))
     responses = own.response(values, settings)
-    # Second differences, since a steep warm-up would pass for noise in the first.
-    noise = np.fmax(noise_of(np.diff(responses, axis=0)) / np.sqrt(3), health.noise)
+    noise = np.fmax(noise_on_the_move(responses), health.noise)
     variance = 2 * noise**2 / half + settings.wander.diagonal()
     if baseline is not None:
         variance += (SHARE_OF_RESPONSE * np.nan_to_num(baseline.response(own.level, settings))) ** 2

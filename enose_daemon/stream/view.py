@@ -75,8 +75,11 @@ class View:
             return self._pattern(measured, length, LEAD_ERROR * measured), measured
         # A bin stands for the span around its time, which reaches half a bin past it.
         elapsed = float(self.times[-1]) - onset + self._seconds(1) / 2
+        rough = np.fmax(np.abs(measured), self.yardstick.typical(measured) / risen)
         # Despiking holds back some channels' first bin, and no rise is quite of first order.
-        pattern = self._pattern(measured, length, measured * (0.7 / risen + RISE_ERROR))
+        pattern = self._pattern(
+            measured, length, np.hypot(0.7 / risen * rough, RISE_ERROR * measured)
+        )
         update = {"elapsed": elapsed, "window": min(pattern.window, elapsed)}
         return pattern.model_copy(update=update), measured
 

@@ -47,6 +47,10 @@ class Yardstick:
         """Whether gas came or went."""
         return bool(self.surprise(np.array([change, -change])).max() > 1)
 
+    def typical(self, response: Floats) -> Floats:
+        """What each channel would show if all stood equally far out of their noise."""
+        return self.sigma * np.sqrt(np.mean(bounded(response / self.sigma) ** 2))
+
     def likeliest_gas(self, response: Floats) -> int:
         return int((self.whiten(response) @ self.directions).argmax())
 

@@ -56,6 +56,17 @@ def test_a_short_puff_keeps_its_name(seconds):
     assert amounts_in(seen.events[0])["ammonia"] == pytest.approx(70, rel=0.4)
 
 
+def test_release_after_release_leaves_nothing_in_the_baseline():
+    rng, releases, start = np.random.default_rng(0), [], 600.0
+    for gas in rng.choice(ARRAY.gases, 40):
+        end = start + rng.choice([30, 60, 300])
+        releases.append(Release(start, end, {gas.name: rng.uniform(0.1, 0.9) * gas.high}))
+        start = end + rng.uniform(120, 400)
+    seen = watch(block_of(releases, start + 900))
+    assert seen.statuses(500, np.inf) == {"identified", "none"}
+    assert seen.statuses(start + 300, np.inf) == {"none"}
+
+
 def test_a_slow_recovery_keeps_the_gas_s_name_and_is_never_unknown():
     def lingering(releases, seconds, seed):
         block = block_of(releases, seconds, seed=seed)

@@ -20,7 +20,7 @@ from enose_daemon.calibration.recordings.tracking import tracking_examples
 from enose_daemon.files.recording import Recording
 from enose_daemon.stream.bins import CLIMATE_COLUMNS
 from enose_daemon.stream.conditioning import Conditioner
-from enose_daemon.stream.health import LIVELY_SHARE, are_lively_together, noise_of
+from enose_daemon.stream.health import LIVELY_SHARE, are_lively_together, noise_on_the_move
 from enose_daemon.stream.ring import HOP, mean_of
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Floats
@@ -122,7 +122,7 @@ def _first_settings(
     values = np.concatenate([rest.values for rest in rests])
     values = values[-MOST_BINS:]
     level = np.ma.median(np.ma.masked_invalid(values), axis=0).filled(np.nan)
-    noise = np.fmax(noise_of(np.diff(values, axis=0)) / np.sqrt(3), converter_step)
+    noise = np.fmax(noise_on_the_move(values), converter_step)
     sound = np.isfinite(level) & (level != 0)
     # A ratio needs a level that stands well clear of zero.
     clear = sound.any() and (level > 10 * noise)[sound].mean() > 0.8 and (level > 0)[sound].all()
