@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
+# Tests and benchmarks start hundreds of processes, which must not each compile the source.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint bench soak reproduce
 
 demo: $(READY)
 	$(BIN)/enose demo
 
 test: $(READY)
-	$(BIN)/pytest -n 3
+	$(BIN)/pytest -n 4 --dist worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check .

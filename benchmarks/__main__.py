@@ -5,7 +5,17 @@ from importlib import import_module
 
 from enose_daemon.cli.main import use_one_blas_thread
 
-ALL = ["solver", "stream", "commands", "readers", "drivers", "latency", "memory", "endurance"]
+ALL = [
+    "solver",
+    "monitoring",
+    "stream",
+    "commands",
+    "readers",
+    "drivers",
+    "latency",
+    "memory",
+    "endurance",
+]
 
 use_one_blas_thread()
 for name in sys.argv[1:] or ALL:

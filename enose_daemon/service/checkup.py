@@ -1,7 +1,6 @@
 """Whether a config, its model and its device will work together."""
 
 import fcntl
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from enose_daemon.service.setup import load_setup
 from enose_daemon.service.state import read_state
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.model import Model
+from enose_daemon.types.progress import Progress
 from enose_drivers.block import Block
 from enose_drivers.contract import DeviceInfo
 from enose_drivers.survey import Survey, survey
@@ -34,7 +34,7 @@ class Checkup:
     problems: list[str] = field(default_factory=list)
 
 
-def check_up(path: Path, seconds: float, progress: Callable[[str, float], None]) -> Checkup:
+def check_up(path: Path, seconds: float, progress: Progress) -> Checkup:
     """A bad config raises InputError. A bad model still lets the device be tried."""
     config = load_config(path)
     driver = make_driver(config, path)

@@ -75,11 +75,9 @@ class View:
             return self._pattern(measured, length, LEAD_ERROR * measured), measured
         # A bin stands for the span around its time, which reaches half a bin past it.
         elapsed = float(self.times[-1]) - onset + self._seconds(1) / 2
-        rough = np.fmax(np.abs(measured), self.yardstick.typical(measured) / risen)
         # Despiking holds back some channels' first bin, and no rise is quite of first order.
-        pattern = self._pattern(
-            measured, length, np.hypot(0.7 / risen * rough, RISE_ERROR * measured)
-        )
+        rough = np.fmax(np.abs(measured), self.yardstick.typical(measured) / risen)
+        pattern = self._pattern(measured, length, rough * (1 / risen + RISE_ERROR))
         update = {"elapsed": elapsed, "window": min(pattern.window, elapsed)}
         return pattern.model_copy(update=update), measured
 

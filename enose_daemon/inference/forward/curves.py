@@ -72,15 +72,6 @@ def expected_response(engine: ForwardEngine, amounts: Floats) -> Floats:
     return (_heights(engine, amounts) * engine.fingerprints).sum(axis=-2)
 
 
-def expected_noise(engine: ForwardEngine, amounts: Floats) -> Floats:
-    """The standard deviation of each channel about `expected_response`, from every cause."""
-    shared = engine.gain_spread[:, None] * engine.fingerprints
-    of_gases = _heights(engine, amounts) ** 2 * (engine.scatter**2 + shared**2)
-    of_air = engine.floor**2 + (engine.ambient**2).sum(axis=0)
-    swayed = expected_response(engine, amounts) ** 2 * (engine.sways**2).sum(axis=0)
-    return np.sqrt(of_gases.sum(axis=-2) + swayed + of_air)
-
-
 def _heights(engine: ForwardEngine, amounts: Floats) -> Floats:
     shares = amounts / engine.tops
     levels = np.log(np.where(shares > 0, shares, 1))

@@ -3,9 +3,9 @@ import pytest
 
 from enose_daemon.inference.forward.curves import (
     BEND_LIMITS,
+    _heights,
     bend_effect,
     crowding,
-    expected_noise,
     expected_response,
     height_and_slope,
 )
@@ -45,6 +45,15 @@ def test_mean_rise_is_the_mean_over_the_window(elapsed, window):
     times = np.linspace(elapsed - window, elapsed, 20001).clip(0)
     expected = (1 - np.exp(-times / 15)).mean()
     assert mean_rise(np.array([15.0]), elapsed, window) == pytest.approx(expected, rel=1e-3)
+
+
+def expected_noise(engine, amounts):
+    """The standard deviation of each channel about `expected_response`, from every cause."""
+    shared = engine.gain_spread[:, None] * engine.fingerprints
+    of_gases = _heights(engine, amounts) ** 2 * (engine.scatter**2 + shared**2)
+    of_air = engine.floor**2 + (engine.ambient**2).sum(axis=0)
+    swayed = expected_response(engine, amounts) ** 2 * (engine.sways**2).sum(axis=0)
+    return np.sqrt(of_gases.sum(axis=-2) + swayed + of_air)
 
 
 def test_expected_response_and_noise_describe_the_array():
