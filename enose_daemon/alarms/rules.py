@@ -14,6 +14,8 @@ from enose_daemon.types.result import Result
 
 UNKNOWN_GAS = "unknown-gas"
 _OFF_DELAY = Limit.model_fields["off_delay"].default
+# Seconds. The very first instant of a change in the air can look like no known gas.
+_UNKNOWN_DELAY = 1.0
 
 
 class Delay(BaseModel):
@@ -81,9 +83,13 @@ class UnmeasuredRule(BaseModel):
     """Gas that no limit can judge: an unknown one, or one past its range with no ceiling."""
 
     delays: dict[str, Delay] = {}  # one for each alarm whose cause is present
+    strange: Delay = Delay()
 
     def judge(self, result: Result, held: float, ceilings: Collection[str], board: Board) -> None:
         seen = {alarm.id: alarm for alarm in _unmeasured(result, ceilings)}
+        lasting = self.strange.passed(UNKNOWN_GAS in seen, held, _UNKNOWN_DELAY)
+        if not (lasting or UNKNOWN_GAS in self.delays):
+            seen.pop(UNKNOWN_GAS, None)
         for alarm in seen.values():
             board.raise_(alarm)
             self.delays[alarm.id] = Delay()

@@ -117,12 +117,13 @@ def test_a_doubtful_result_never_clears_an_alarm(limit, doubtful):
 
 def test_what_can_be_read_beside_an_unknown_gas_drives_its_alarm():
     bench = Bench({})
-    bench.hold(Result(status="unknown", analytes=ammonia(30).analytes))
+    bench.hold(Result(status="unknown", analytes=ammonia(30).analytes), 2)
     assert bench.standing() == {"ammonia-20": "active", "unknown-gas": "active"}
 
 
 def test_an_unknown_gas_needs_no_config():
     bench = Bench()
+    bench.engine.observe(-1, UNKNOWN)
     [(topic, fields)] = bench.engine.observe(0, UNKNOWN)
     assert (topic, fields["analyte"], fields["nearest"]) == ("alert.unknown", None, "ethanol")
     assert bench.hold(LOST, 100) == []
@@ -130,9 +131,11 @@ def test_an_unknown_gas_needs_no_config():
 
 
 @pytest.mark.parametrize("before", [ammonia(60), ammonia(9), CLEAN_AIR])
-def test_an_unknown_gas_alarms_at_once(before):
+def test_an_unknown_gas_alarms_once_it_outlasts_an_instant(before):
     bench = Bench()
-    assert bench.hold(ammonia(60)) + bench.hold(before) + bench.hold(UNKNOWN) == ["active"]
+    assert bench.hold(ammonia(60)) + bench.hold(before) + bench.hold(UNKNOWN) == []
+    assert bench.hold(before) + bench.hold(UNKNOWN) == []
+    assert bench.hold(UNKNOWN) == ["active"]
 
 
 def test_a_gas_beyond_its_range_alarms_once_with_or_without_a_ceiling():
