@@ -61,6 +61,13 @@ class Event(State):
         before = self.sizes[-notes] if len(self.sizes) >= notes else 0.0
         return abs(size - before) / max(size, 1e-300)
 
+    def forget_kinetics(self) -> None:
+        """A model with no time constants would read a pattern from mid-rise as a small leak."""
+        if self.last and self.last.elapsed is not None:
+            self.last = None
+        if self.trusted and self.trusted.pattern.elapsed is not None:
+            self.trusted = None
+
     def read(self, view: View, settings: StreamSettings) -> Pattern:
         """The air now."""
         if self.last is None or view.off_scale or not view.falling():
@@ -117,7 +124,7 @@ class Event(State):
             self.onset is not None
             and now - self.onset < RISE_TIME_CONSTANTS * time_constants.mean()
         ):
-            return *view.rising(self.onset, settings.measured), True
+            return *view.rising(self.onset, settings), True
         self.onset, was, lingering = None, self.trusted, np.zeros_like(newest)
         if was is not None:
             fading = np.exp(-abs(now - was.time) / (LINGER_TIME_CONSTANTS * time_constants))

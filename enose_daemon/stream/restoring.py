@@ -48,6 +48,8 @@ def restored(
             _carry_over(old, saved, settings)
     if settings.tracking is not None and not saved.memory.verified:
         saved.memory.baseline = Baseline.at(settings.tracking.level)
+    if not settings.measured and saved.detecting and saved.detecting.event:
+        saved.detecting.event.forget_kinetics()
     return saved
 
 

@@ -9,6 +9,7 @@ from enose_daemon.stream.ring import GAP_PERIODS, WINDOW, mean_of
 from enose_daemon.stream.yardstick import SIGNIFICANT, Yardstick, bounded
 from enose_daemon.types.data import Bools, Floats
 from enose_daemon.types.pattern import Pattern
+from enose_daemon.types.stream import StreamSettings
 
 # The share of a predicted change that is uncertain.
 LEAD_ERROR = 0.35
@@ -66,19 +67,20 @@ class View:
         measured = self.mean(len(self.times))
         return self._pattern(measured, len(self.times)), measured
 
-    def rising(self, onset: float, kinetics_known: bool) -> tuple[Pattern, Floats]:
+    def rising(self, onset: float, settings: StreamSettings) -> tuple[Pattern, Floats]:
         risen = max(int((self.times > onset).sum()), 1)
         # The first third of a rise adds more noise than signal.
         length = min(max(round(risen * 2 / 3), 1), max(self.since_gap(), 1))
         measured = self.mean(length)
-        if not kinetics_known:
+        if not settings.measured:
             return self._pattern(measured, length, LEAD_ERROR * measured), measured
         # A bin stands for the span around its time, which reaches half a bin past it.
         elapsed = float(self.times[-1]) - onset + self._seconds(1) / 2
         # Despiking holds back some channels' first bin, and no rise is quite of first order.
         rough = np.fmax(np.abs(measured), self.yardstick.typical(measured) / risen)
         pattern = self._pattern(measured, length, rough * (1 / risen + RISE_ERROR))
-        update = {"elapsed": elapsed, "window": min(pattern.window, elapsed)}
+        haste = settings.haste  # so that an early reading errs low
+        update = {"elapsed": haste * elapsed, "window": haste * min(pattern.window, elapsed)}
         return pattern.model_copy(update=update), measured
 
     def heading(self, time_constants: Floats, lingering: Floats) -> tuple[Pattern, Floats]:

@@ -24,6 +24,7 @@ class StreamSettings(Record):
     step: float  # seconds that one bin spans at least
     gases: Floats  # one row for each analyte: its response at the top of its range
     time_constants: Floats  # analytes x channels, in seconds
+    haste: float = 1.0  # how much faster than its time constants a rise may begin
     lingering: float  # the share of a response that may outlast its gas by many time constants
     noise: Floats  # standard deviation of one bin
     least_noise: Floats  # one step of the converter, or too little to matter if that is more

@@ -40,6 +40,13 @@ def test_no_early_reading_overshoots(start, step):
     assert 30 < seen.amounts("ammonia", 590, 1000).max() < 50
 
 
+def test_sensors_that_saturate_do_not_overshoot_either():
+    array = FilmArray(16, 3, noise=5e-5, scatter=0.05)
+    array.swell = lambda uptake: uptake / (1 + 300 * uptake)
+    seen = watch(block_of([Release(600, 900, {"ammonia": 70})], 1000, array), calibrated(array))
+    assert 50 < seen.amounts("ammonia", 590, 1000).max() < 105
+
+
 def test_a_second_gas_is_read_on_top_of_the_first_and_after_it():
     releases = [Release(600, 2000, {"ammonia": 40}), Release(1200, 3000, {"toluene": 30})]
     seen = watch(block_of(releases, 3600))

@@ -14,6 +14,7 @@ from enose_daemon.types.data import Floats
 VISIBLE = 0.05  # the share of a step at which it has plainly begun
 CURVE_BINS = 256
 FITTED_BINS = 512
+CLEAR_RISE = 50.0  # standard deviations
 LINGERING_RANGE = (0.05, 0.5)
 # Spread, in natural logarithms, of one gas's time constant about what channel and gas suggest.
 PRIOR_SPREAD = 0.1
@@ -97,6 +98,20 @@ def time_constants_of(steps: Sequence[Step], lag: Lag) -> Floats:
         by_gas = np.average(means - by_channel, axis=1, weights=weights, keepdims=True)
     prior = -0.5 * ((logs[:, None] - (by_gas + by_channel)[:, None, :]) / PRIOR_SPREAD) ** 2
     return np.exp(_posterior(evidence + prior, logs)[0])
+
+
+def haste_of(steps: Sequence[Step], lag: Lag, time_constants: Floats) -> float:
+    """How far the quickest rises outrun the time constants, as saturating sensors' do."""
+    ratios, sizes = [1.0], [np.inf]
+    for step in (step for step in steps if step.from_clean):
+        constants = time_constants[step.analytes > 0].mean(axis=0)
+        expected = rise(step.elapsed[:, None] - lag.dead_time, constants)
+        expected *= (step.change * expected).sum(axis=0) / (expected**2).sum(axis=0).clip(1e-300)
+        early = step.elapsed - lag.dead_time < lag.time_constant / 2
+        sizes.append((expected[early] ** 2).sum())
+        ratios.append((step.change * expected)[early].sum() / max(sizes[-1], 1e-300))
+    clear = np.array(ratios)[np.array(sizes) > CLEAR_RISE**2]
+    return float(np.clip(np.quantile(clear, 0.95), 1, 4))
 
 
 def _posterior(log_density: Floats, logs: Floats) -> tuple[Floats, Floats]:

@@ -7,7 +7,13 @@ from itertools import pairwise
 import numpy as np
 
 from enose_daemon.calibration.recordings import clean_air, table
-from enose_daemon.calibration.recordings.lags import Lag, lag_of, steps_of, time_constants_of
+from enose_daemon.calibration.recordings.lags import (
+    Lag,
+    haste_of,
+    lag_of,
+    steps_of,
+    time_constants_of,
+)
 from enose_daemon.calibration.recordings.steady import steady_rows
 from enose_daemon.calibration.recordings.traces import (
     Stretch,
@@ -81,7 +87,8 @@ def _learn(
     traces = [_conditioned(trace, settings) for trace in traces]
     runs = [trace.stretches() for trace in traces]
     constants = time_constants_of(steps, lag)
-    settings = settings.model_copy(update={"time_constants": constants, "lingering": lag.lingering})
+    kinetics = {"haste": haste_of(steps, lag, constants), "lingering": lag.lingering}
+    settings = settings.model_copy(update=kinetics | {"time_constants": constants})
     rows = [row for run in runs for row in steady_rows(run, settings, lag.dead_time, rest_seconds)]
     responses, amounts = (np.array(column) for column in zip(*rows, strict=True))
     responses[~np.isfinite(responses)] = np.nan
