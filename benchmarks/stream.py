@@ -37,8 +37,10 @@ def measure() -> Iterator[Row]:
         yield Row(f"16 channels at 31,250 Hz, {what}", ours * 1e6, "us", bare * 1e6, "sosfilt")
 
     short, long = _slow_blocks(1), _slow_blocks(10)
-    seconds = [best_seconds(partial(_run, model, blocks)) for blocks in (long, short)]
-    yield Row("ten days at 3 s, time", seconds[0], "s", seconds[1], "one day")
+    # Ten short runs to one long, so that both meet the same spells of a slower machine.
+    once = best_seconds(lambda: [_run(model, short) for _ in range(10)], 5) / 10
+    tenfold = best_seconds(partial(_run, model, long), 5)
+    yield Row("ten days at 3 s, time", tenfold, "s", once, "one day")
     yield Row("ten days at 3 s, memory", _peak(model, long), "MiB", _peak(model, short), "one day")
 
 

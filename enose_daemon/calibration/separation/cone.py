@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from enose_daemon.types.data import Floats
+from enose_daemon.types.data import Bools, Floats
 
 ROUNDS = 12
 PRESENT_SIGMAS = 3.0
@@ -81,18 +81,27 @@ def with_levels(cone: Cone) -> Cone:
     gram = (cone.weights @ _products(directions).T).reshape(-1, size, size)
     gram = gram * (1 + 1e-9 * np.eye(size)) + np.diag(np.where(is_gas, 1e-9, 1.0))
     target = (cone.weights * np.nan_to_num(cone.responses)) @ directions.T
-    covariance = np.linalg.inv(gram)
-    present, rows = np.ones(target.shape, dtype=bool), np.arange(len(target))
-    while True:
-        levels = np.einsum("nij,nj->ni", covariance, target)
-        errors = np.sqrt(np.abs(np.einsum("nii->ni", covariance)) + 1e-300)
-        sigmas = np.where(present & is_gas, levels / errors, np.inf)
-        weak = rows[sigmas.min(axis=1) < PRESENT_SIGMAS]
-        if not len(weak):
-            return replace(cone, levels=levels, covariance=covariance)
-        present[weak, sigmas[weak].argmin(axis=1)] = False
-        both = present[weak, :, None] & present[weak, None, :]
-        covariance[weak] = both * np.linalg.inv(np.where(both, gram[weak], np.eye(size)))
+    present = _significant(np.linalg.inv(gram), target, cone.count)
+    both = present[:, :, None] & present[:, None, :]
+    covariance = both * np.linalg.inv(np.where(both, gram, np.eye(size)))
+    return replace(cone, levels=np.matvec(covariance, target), covariance=covariance)
+
+
+def _significant(covariance: Floats, target: Floats, gases: int) -> Bools:
+    """Holding a level at zero is a rank-one update: too rough for the result, but quick."""
+    levels, present = np.matvec(covariance, target), np.ones(target.shape, dtype=bool)
+    weak = np.arange(len(target))
+    while len(weak):
+        errors = np.sqrt(np.abs(np.einsum("nii->ni", covariance)[weak]) + 1e-300)
+        sigmas = np.where(present[weak], levels[weak] / errors, np.inf)[:, :gases]
+        dropping = sigmas.min(axis=1) < PRESENT_SIGMAS
+        weak, gas = weak[dropping], sigmas[dropping].argmin(axis=1)
+        column = covariance[weak, gas]
+        gain = column / covariance[weak, gas, gas, None]
+        levels[weak] -= gain * levels[weak, gas, None]
+        covariance[weak] -= gain[:, :, None] * column[:, None, :]
+        present[weak, gas] = False
+    return present
 
 
 def settle(cone: Cone, rounds: int) -> Cone:
