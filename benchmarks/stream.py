@@ -1,5 +1,6 @@
 """All stages of the stream, beside a bare low-pass filter on the same blocks."""
 
+import timeit
 import tracemalloc
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
@@ -38,7 +39,7 @@ def measure() -> Iterator[Row]:
 
     short, long = _slow_blocks(1), _slow_blocks(10)
     # Ten short runs to one long, so that both meet the same spells of a slower machine.
-    once = best_seconds(lambda: [_run(model, short) for _ in range(10)], 5) / 10
+    once = min(timeit.repeat(partial(_run, model, short), number=10)) / 10
     tenfold = best_seconds(partial(_run, model, long), 5)
     yield Row("ten days at 3 s, time", tenfold, "s", once, "one day")
     yield Row("ten days at 3 s, memory", _peak(model, long), "MiB", _peak(model, short), "one day")

@@ -20,6 +20,7 @@ from enose_daemon.types.examples import Examples
 from enose_daemon.types.exposure import Exposure
 from enose_daemon.types.model import Model, Settings
 from enose_daemon.types.progress import Progress, silent
+from enose_daemon.types.sniff import SniffSettings
 
 
 @dataclass(frozen=True)
@@ -86,9 +87,8 @@ def _learn(
         raise InputError(
             f"{recordings[0].path}: sniffs extend only a model of sniffs, and nothing else does"
         )
-    if known and known.kind == "sniff":
+    if isinstance(known, SniffSettings):
         return learn_from_sniffs(recordings, rows, progress, known)
     if are_sniffs:
         return learn_from_sniffs(recordings, rows, progress)
-    response = known.response if known and known.kind == "continuous" else None
-    return learn_from_recordings(recordings, rows, progress, response=response)
+    return learn_from_recordings(recordings, rows, progress, known)

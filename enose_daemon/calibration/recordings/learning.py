@@ -38,6 +38,8 @@ from enose_daemon.types.progress import Progress, silent
 from enose_daemon.types.stream import Response, StreamSettings
 
 SETTLED_TIME_CONSTANTS = 8.0
+# Exposures. From fewer, a tracking model reads gas as clean air; a steady one only misnames it.
+LEAST_TO_TRACK = 20
 MOST_BINS = 20_000
 # A change this much smaller than the weakest gas's is not worth an event, however quiet the array.
 LEAST_NOISE = 5e-4
@@ -49,13 +51,14 @@ def learn_from_recordings(
     recordings: Sequence[Recording],
     exposures: Sequence[Exposure],
     progress: Progress = silent,
-    response: Response | None = None,
+    like: StreamSettings | None = None,
 ) -> tuple[Examples, StreamSettings]:
-    """`response` is chosen from the channels' levels unless it is given."""
+    """With `like`, the examples are of the kind that a model with those settings reads."""
     analytes, channels = analytes_of(exposures), recordings[0].channels
     if not analytes:
         raise InputError("the exposure log has no exposure to any gas")
-    step, traces, converter_steps = step_for(recordings[0], exposures), [], []
+    step = like.step if like and like.tracking else step_for(recordings[0], exposures)
+    traces, converter_steps = [], []
     with np.errstate(all="ignore"):
         for done, recording in enumerate(recordings):
             progress("reading recordings", done / len(recordings))
@@ -64,7 +67,7 @@ def learn_from_recordings(
             trace, converter_step = read_trace(recording, columns, own, analytes, step)
             traces.append(trace)
             converter_steps.append(converter_step)
-        return _learn(traces, channels, analytes, step, np.max(converter_steps, axis=0), response)
+        return _learn(traces, channels, analytes, step, np.max(converter_steps, axis=0), like)
 
 
 def _learn(
@@ -73,9 +76,9 @@ def _learn(
     analytes: tuple[Analyte, ...],
     step: float,
     converter_step: Floats,
-    response: Response | None,
+    like: StreamSettings | None,
 ) -> tuple[Examples, StreamSettings]:
-    runs = [trace.stretches() for trace in traces]
+    runs, response = [trace.stretches() for trace in traces], like.response if like else None
     settings, scale = _first_settings(runs, step, converter_step, len(analytes), response)
     steps = [step for run in runs for step in steps_of(run, settings.noise * scale)]
     lag = lag_of(steps, step)
@@ -94,7 +97,7 @@ def _learn(
     responses[~np.isfinite(responses)] = np.nan
     rests = _rests(runs, rest_seconds)
     settings = _with_clean_air(settings, table.gas_responses(responses, amounts), rests, scale)
-    if not _outpaced(runs, lag):
+    if not (like.tracking if like else _outpaced(runs, lag)):
         groups = np.arange(len(rows))
         examples = Examples(
             channels, analytes, responses, amounts, groups, time_constants=constants
@@ -187,4 +190,4 @@ def _outpaced(runs: Sequence[Sequence[Stretch]], lag: Lag) -> bool:
     pairs = [pair for run in runs for pair in pairwise(run) if not pair[1].clean]
     settle = lag.dead_time + SETTLED_TIME_CONSTANTS * lag.time_constant
     hurried = [not before.clean and gas.start - before.start < settle for before, gas in pairs]
-    return bool(hurried) and bool(np.mean(hurried) > 0.3)
+    return len(hurried) >= LEAST_TO_TRACK and bool(np.mean(hurried) > 0.3)
