@@ -12,10 +12,11 @@ from enose_daemon import api
 from enose_daemon.client import Address, Subscription
 from enose_daemon.messages import Message
 from enose_daemon.service.wording import describe, describe_result, number
+from enose_daemon.types.errors import needing_extra
 from enose_sim import Release
 from enose_sim.emulator import Emulator
 from enose_sim.scenarios import bench_plan, in_turn, tour
-from enose_sim.serving import Device, serve
+from enose_sim.serving import Device, emulator_class, serve
 
 SPEED = 150
 WARM_UP, EXPOSE, RECOVER = 400.0, 150.0, 330.0
@@ -45,6 +46,8 @@ def demo(*, device: Device = "jpl") -> None:
     device
         The instrument to emulate.
     """
+    with needing_extra("ni", device):
+        emulator_class(device)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     with TemporaryDirectory(prefix="enose-") as name, serve(device, speed=SPEED) as emulator:
         folder = Path(name)

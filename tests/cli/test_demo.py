@@ -22,3 +22,11 @@ def test_the_demo_names_its_gases_and_leaves_nothing_behind(device, tmp_path, mo
     assert not list(tmp_path.iterdir())
     environments = [each.info["environ"] or {} for each in psutil.process_iter(["environ"])]
     assert not [each for each in environments if each.get("ENOSE_DEMO_UNDER_TEST") == str(tmp_path)]
+
+
+def test_a_device_whose_extra_is_missing_names_the_install_line():
+    code = "import sys; sys.modules['grpc'] = None; import enose_daemon.__main__"
+    command = [sys.executable, "-c", code, "demo", "--device", "nidaq"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert done.stderr == 'enose: nidaq needs an extra: run `pip install ".[ni]"` in the checkout\n'
