@@ -1,4 +1,5 @@
 import subprocess
+import sys
 from typing import get_args
 
 import psutil
