@@ -92,7 +92,7 @@ class DetectingWatch(Upkeep):
             self._open_event(count, sudden=False)
         else:
             self._absorb(level)
-            self.memory.clean_at = self._clock(count)
+            self._mark_clean(count, 2 * WINDOW)
 
     def _scan(self, done: int) -> int:
         """Look for gas in the new bins, and stop at the first that shows any."""
@@ -177,13 +177,11 @@ class DetectingWatch(Upkeep):
             self.ask(now, event.read(view, self.settings))
             return count
         self.end_event(now)
-        clock, tail = (
-            self._clock(count),
-            LINGER_TIME_CONSTANTS * self.settings.time_constants.mean(),
-        )
-        self._baseline.skip(memory.clean_at, clock + tail)
+        tail = LINGER_TIME_CONSTANTS * self.settings.time_constants.mean()
+        self._baseline.skip(memory.clean_at, self._clock(count) + tail)
         self._absorb(mean_of(values))
-        memory.clean_from, memory.clean_at = count - 2 * WINDOW, clock
+        self._mark_clean(count, 2 * WINDOW)
+        memory.clean_from = count - 2 * WINDOW
         self.say(view.times[-1:], CLEAN_AIR)
         return count
 

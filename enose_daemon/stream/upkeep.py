@@ -58,11 +58,17 @@ class Upkeep(Watch[DetectingMemory]):
     def _clock(self, count: int) -> float:
         return self.memory.ring.time_of(count) + self.memory.clock_offset
 
+    def _mark_clean(self, count: int, length: int) -> None:
+        """The baseline stands for clean air, in the climate of so many bins before this one."""
+        ring = self.memory.ring
+        self.memory.clean_at = self._clock(count)
+        self.memory.clean_climate = ring.climate[ring.upto(count, length).start]
+
     def _begin(self, count: int, level: Floats) -> None:
         memory = self.memory
         known = np.isfinite(level) & (scale_of(level, self.settings) > 0)
         memory.baseline = Baseline.at(np.where(known, level, np.nan))
-        memory.clean_at = self._clock(count)
+        self._mark_clean(count, 2 * WINDOW)
         self.outputs += memory.health.set(~known, "dead", memory.ring.time_of(count))
         self._learn_noise(count, SETTLING_BINS, 1.0 if self.settings.measured else FIRST_MARGIN)
 
@@ -82,9 +88,8 @@ class Upkeep(Watch[DetectingMemory]):
         length = min(count - BASELINE_LAG - memory.clean_from, HOP)
         if length < 2 * WINDOW or self.yardstick.is_blind:
             return
-        rows = ring.upto(count - BASELINE_LAG, length)
-        self._absorb(mean_of(ring.values[rows]))
-        memory.clean_at, memory.clean_climate = self._clock(count), ring.climate[rows.start]
+        self._absorb(mean_of(ring.values[ring.upto(count - BASELINE_LAG, length)]))
+        self._mark_clean(count, BASELINE_LAG + length)
         if count % NOISE_EVERY_BINS == KEPT and count - memory.clean_from >= HOP:
             self._learn_noise(count, min(count - memory.clean_from, KEPT))
 
