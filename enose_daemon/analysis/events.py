@@ -13,6 +13,9 @@ from enose_daemon.types.pattern import Pattern
 from enose_daemon.types.result import Result
 from enose_drivers.block import Block
 
+# The stream is quicker on pieces whose working arrays stay in the processor's cache.
+VALUES_IN_CACHE = 2**16
+
 
 def analyze_recording(
     recording: Recording,
@@ -25,9 +28,11 @@ def analyze_recording(
     """
     stream, solver = open_stream(model), Solver(model.analytes, model.engine)
     columns = model.columns_in(recording.channels, recording.unit, recording.path)
+    rows = 1 + VALUES_IN_CACHE // len(columns)
     for block in recording.blocks():
         own = block.select(columns)
-        yield from solved(stream.push(own), solver)
+        pieces = (own[first : first + rows] for first in range(0, len(own), rows))
+        yield from solved([output for piece in pieces for output in stream.push(piece)], solver)
         if on_block:
             on_block(own, stream.baseline if isinstance(stream, ContinuousStream) else None)
     yield from solved(stream.finish(), solver)
