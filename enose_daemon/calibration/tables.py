@@ -11,6 +11,7 @@ from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.model import Model
+from enose_daemon.types.names import places_by_name
 
 
 def places_of(file: PatternTable | Recording, like: PatternTable | Recording | Model) -> list[int]:
@@ -19,13 +20,13 @@ def places_of(file: PatternTable | Recording, like: PatternTable | Recording | M
         return like.columns_in(file.channels, file.unit, file.path)
     if file.unit and like.unit and file.unit != like.unit:
         raise InputError(f"{file.path}: is in {file.unit}, but {like.path} is in {like.unit}")
-    places = {name.casefold(): place for place, name in enumerate(file.channels)}
-    if missing := [name for name in like.channels if name.casefold() not in places]:
+    places = places_by_name(like.channels, file.channels)
+    if missing := [name for name in like.channels if name not in places]:
         raise InputError(
             f"{file.path}: lacks the channel {missing[0]}, which {like.path} has. "
             "Choose the channels that all files have with --channels"
         )
-    return [places[name.casefold()] for name in like.channels]
+    return [places[name] for name in like.channels]
 
 
 def join_tables(tables: Sequence[PatternTable], like: Model | None = None) -> Examples:

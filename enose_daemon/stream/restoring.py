@@ -12,6 +12,7 @@ from enose_daemon.stream.state import State
 from enose_daemon.stream.tracking import TrackingMemory
 from enose_daemon.stream.upkeep import DetectingMemory
 from enose_daemon.stream.watch import Memory
+from enose_daemon.types.names import places_by_name
 from enose_daemon.types.stream import Response, StreamSettings
 from enose_drivers.block import Stage
 
@@ -79,8 +80,8 @@ def _checked(saved: Saved) -> Saved:
 
 def _carry_over(old: Saved, new: Saved, settings: StreamSettings) -> None:
     """Keep the baseline. The stream settles again, and finds any gas that is there against it."""
-    places = {name.casefold(): place for place, name in enumerate(old.channels)}
-    if missing := [name for name in new.channels if name.casefold() not in places]:
+    places = places_by_name(new.channels, old.channels)
+    if missing := [name for name in new.channels if name not in places]:
         raise ValueError(f"the stream's state has no baseline for {', '.join(missing)}")
     before, memory = old.memory, new.memory
     memory.events, memory.verified = before.events, before.verified
@@ -90,5 +91,5 @@ def _carry_over(old: Saved, new: Saved, settings: StreamSettings) -> None:
     if before.baseline is not None:
         was = settings.model_copy(update={"response": old.response})
         level = old.conditioner.to_raw(before.baseline.level, was)
-        memory.baseline = Baseline.at(level[[places[name.casefold()] for name in new.channels]])
+        memory.baseline = Baseline.at(level[[places[name] for name in new.channels]])
         memory.health.set(np.isnan(memory.baseline.level), "dead", 0.0)

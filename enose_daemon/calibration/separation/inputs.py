@@ -23,6 +23,7 @@ from enose_daemon.files.patterns import read_pattern_table
 from enose_daemon.files.recording import open_recording
 from enose_daemon.types.data import Floats
 from enose_daemon.types.errors import InputError
+from enose_daemon.types.names import places_by_name
 
 LEAST_SHARED = 3
 
@@ -81,8 +82,8 @@ def _on_channels(
     """NaN for a channel of ours that the library lacks."""
     if not gases:
         raise InputError(f"{path}: has no gas by itself to compare with. Give a --library that has")
-    known = {name.casefold(): place for place, name in enumerate(theirs)}
-    places = np.array([known.get(name.casefold(), -1) for name in ours])
+    known = places_by_name(ours, theirs)
+    places = np.array([known.get(name, -1) for name in ours])
     if (shared := (places >= 0).sum()) < LEAST_SHARED:
         raise InputError(
             f"{path}: shares {shared} channels with the data, and a correlation needs "
