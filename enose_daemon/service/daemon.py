@@ -56,7 +56,7 @@ class Daemon:
         report = partial(self._outbox.health, "workers")
         self._pool = hold(closing(Pool(self._gate, config.bus.workers, config.workers, report)))
         self._monitor = Monitor(setup, self._outbox, driver.live)
-        resources.callback(self._monitor.reporter.unknowns.close)
+        resources.callback(self._monitor.close)
         self._control = Control(self._gate, self._monitor, self._pool)
         self._acquisition = hold(closing(Acquisition(driver)))
         self._recorder = hold(closing(Recorder(config, driver)))
@@ -87,11 +87,11 @@ class Daemon:
                 with suppress(InputError):  # it is in the journal and the log
                     reload(self._monitor, self._gate)
             self._turn()
-            if self._ended and not self._monitor.intake.backlog:
+            if self._ended and not self._monitor.backlog:
                 return
 
     def _turn(self) -> None:
-        backlog, driver = self._monitor.intake.backlog, self._acquisition.driver
+        backlog, driver = self._monitor.backlog, self._acquisition.driver
         wanted = not driver.can_wait or len(backlog) <= REPLAY_BACKLOG
         bell = self._acquisition.bell.fileno()
         self._poller.register(bell, zmq.POLLIN if wanted else 0)
@@ -103,10 +103,10 @@ class Daemon:
             if socket in ready:
                 self._pool.receive(socket, now)
         self._pool.supervise(now)
-        self._pool.dispatch(self._monitor.intake.backlog, now)
+        self._pool.dispatch(self._monitor.backlog, now)
         self._monitor.apply_results()
         if not driver.can_wait:
-            self._monitor.intake.backlog.thin()
+            self._monitor.backlog.thin()
         if self._gate.handshakes in ready:
             self._gate.answer_handshake()
         if self._control.socket in ready:
@@ -119,7 +119,7 @@ class Daemon:
     def _take_arrivals(self) -> None:
         for arrival in self._acquisition.take():
             if isinstance(arrival, EndOfSamples):
-                self._monitor.intake.finish()
+                self._monitor.finish()
                 self._ended = True
                 return
             if isinstance(arrival, Exception):
@@ -145,8 +145,6 @@ class Daemon:
         monitor = self._monitor
         monitor.advance(now - self._beat_at)
         self._beat_at = now
-        if monitor.reporter.unknowns.poll():
-            self._outbox.save_soon()
         unjournaled = self._outbox.outage.cause if self._outbox.outage else None
         unrecorded = self._recorder.trouble
         monitor.condition("journal", unjournaled and f"nothing is being journaled: {unjournaled}")
@@ -156,5 +154,5 @@ class Daemon:
         if self._publisher.metrics:
             self._publisher.metrics.analytes = monitor.setup.model.analytes
         self._outbox.publish("heartbeat", monitor.heartbeat())
-        state = monitor.reporter.alarms.state
-        self._systemd.status(f"{state}: {describe_result(monitor.reporter.reading)}")
+        state = monitor.alarms.state
+        self._systemd.status(f"{state}: {describe_result(monitor.reading)}")

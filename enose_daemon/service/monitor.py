@@ -3,11 +3,15 @@
 import time
 from typing import Any
 
+from enose_daemon.alarms.engine import AlarmEngine
+from enose_daemon.service.backlog import Backlog
+from enose_daemon.service.bump import Trial
 from enose_daemon.service.intake import Intake
 from enose_daemon.service.outbox import Outbox
 from enose_daemon.service.resuming import refuse_state, resume
 from enose_daemon.service.setup import Setup
 from enose_daemon.service.state import SavedState
+from enose_daemon.service.validation import suggestion
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.result import invalid
 from enose_drivers.block import Block
@@ -35,6 +39,20 @@ class Monitor:
             self._misfit = saved.model_dump(include={"device", "stream", "backlog"})
             self.intake = Intake(setup, SavedState())
 
+    @property
+    def alarms(self) -> AlarmEngine:
+        return self.reporter.alarms
+
+    @property
+    def backlog(self) -> Backlog:
+        """The stream's outputs that wait for a worker."""
+        return self.intake.backlog
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The reading that stands, as it was published."""
+        return self.reporter.reading
+
     def take(self, arrival: Block | Notice) -> None:
         match arrival:
             case Block():
@@ -48,6 +66,35 @@ class Monitor:
                 self.outbox.health("device", False, str(arrival), gap=True, **span)
             case _:
                 self.outbox.health("device", False, str(arrival))
+
+    def finish(self) -> None:
+        """The samples have ended, and with them any open event."""
+        self.intake.finish()
+
+    def close(self) -> None:
+        self.reporter.unknowns.close()
+
+    def zero(self, by: dict[str, Any]) -> None:
+        """Take the present air as clean. `by` holds the fields that say who asked."""
+        if not self.connected:
+            raise InputError("no samples are arriving, so there is no air to declare clean")
+        self.intake.stream.zero()
+        self.outbox.health("baseline", True, "the air was declared clean", **by)
+
+    def start_bump(
+        self, name: str, concentration: float | None, seconds: float, by: dict[str, Any]
+    ) -> None:
+        units = {each.name: each.unit for each in self.setup.model.analytes}
+        bump = self.reporter.bump
+        if name not in units:
+            raise InputError(f"the model has no analyte {name!r:.80}. {suggestion(name, units)}")
+        if concentration and not units[name]:
+            raise InputError(f"the model has no amounts for {name}. Give no concentration")
+        if bump.trial:
+            raise InputError(f"a bump test with {bump.trial.analyte} is under way")
+        bump.trial = Trial(analyte=name, expected=concentration, allowed=seconds)
+        text = f"a bump test began: {name} must be read within {seconds:g} s"
+        self.outbox.health("daemon", True, text, **by)
 
     def apply_results(self) -> None:
         for job in self.intake.backlog.take_solved():
@@ -63,6 +110,8 @@ class Monitor:
         if waited < LATE_SECONDS <= self._waited or (clean and self._waited >= LATE_IF_CLEAN):
             self.reporter.observe(None, invalid("no worker"))
         self.reporter.advance(seconds)
+        if self.reporter.unknowns.poll():
+            self.outbox.save_soon()
 
     def condition(self, part: str, trouble: str | None) -> None:
         """A part that is in trouble has a fault, and a health message as that begins and ends."""
@@ -100,6 +149,26 @@ class Monitor:
             "masked": dict(self.reporter.masked),
             "publish": self.setup.config.bus.publish,
             "control": self.setup.config.bus.control,
+        }
+
+    def status(self) -> dict[str, Any]:
+        """The heartbeat, and what changes too seldom to be in it."""
+        model, limits, info = self.setup.model, self.setup.config.alarm, self.intake.info
+        limited = {limit.analyte for limit in limits}
+        return {
+            **self.heartbeat(),
+            "reading": self.reading,
+            "channels": model.channels,
+            "analytes": [analyte.model_dump() for analyte in model.analytes],
+            "limits": [{"id": limit.id, **limit.model_dump()} for limit in limits],
+            "no_limit": [each.name for each in model.analytes if each.name not in limited],
+            "model": self.intake.served.hash,
+            "calibrated_at": model.calibrated_at,
+            "calibration_age": model.calibrated_at and time.time() - model.calibrated_at,
+            "calibrated_on": model.device,
+            "device": info.identity if info and self.connected else None,
+            "unknowns": self.reporter.unknowns.status(),
+            "last_bump": self.reporter.bump.last,
         }
 
     def _save(self) -> bytes:

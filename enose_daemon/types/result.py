@@ -30,6 +30,8 @@ class Result(BaseModel):
 
     status: Status
     analytes: tuple[Finding, ...] = ()
+    # With `none`: the most of each measured analyte that could be in the air unseen.
+    below: dict[str, float] | None = None
     reason: str | None = None  # why there is no reading, or why the gas is unknown
     nearest: str | None = None  # the calibrated analyte that an unknown gas is most like
     # The daemon's lasting name for an unknown gas, and the number of events it has been in.
