@@ -13,7 +13,7 @@ from enose_daemon.files.labels import is_clean_air, label_key, one_spelling
 from enose_daemon.files.meaning.roles import assign_roles
 from enose_daemon.files.meaning.settings import LOG_ROLES
 from enose_daemon.files.meaning.times import TimeColumn
-from enose_daemon.files.meaning.truth import concentrations, read_truth
+from enose_daemon.files.meaning.truth import concentrations, read_ages, read_groups, read_truth
 from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions
 from enose_daemon.files.paths import class_folders_in
 from enose_daemon.files.table import Rows, refuse
@@ -45,8 +45,10 @@ def read_exposure_log(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) 
     starts, ends = _spans(rows, start, end, column_for(columns, "date"))
     files = rows.texts(recording) if recording else [""] * len(rows)
     paths = [_beside(table.path, file) if file else None for file in files]
+    groups = [group or None for group in read_groups(rows, columns) or [""] * len(rows)]
+    ages = _ages(rows, columns)
     exposures = [
-        Exposure(name, starts[row], ends[row], amount, unit, paths[row])
+        Exposure(name, starts[row], ends[row], amount, unit, paths[row], groups[row], ages[row])
         for row, name, amount, unit in gases
     ]
     has_times, has_files = any(starts) or any(ends), any(files)
@@ -152,6 +154,14 @@ def _durations(rows: Rows, column: Column, start: TimeColumn) -> Floats:
         for text in filter(re.compile(r"\d+:\d\d").fullmatch, rows.texts(column)):
             refuse(f"{where}: {text} can be read two ways. Give {option}mm:ss' or {option}h:mm'")
     return TimeColumn(rows.table, column).seconds(rows)
+
+
+def _ages(rows: Rows, columns: list[Column]) -> list[float | None]:
+    if (ages := read_ages(rows, columns)) is None:
+        return [None] * len(rows)
+    if None in (known := _known(ages)):
+        refuse(f"{rows.where(known.index(None))}: has no age")
+    return known
 
 
 def _known(times: Floats) -> list[float | None]:

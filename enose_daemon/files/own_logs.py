@@ -30,4 +30,8 @@ def own_exposures(recordings: Sequence[Recording], options: ReadOptions) -> list
                 )
             rows.append(row)
     names = one_spelling([row.analyte for row in rows])
-    return [replace(row, analyte=name) for row, name in zip(rows, names, strict=True)]
+    groups = one_spelling([row.group or "" for row in rows])
+    return [
+        replace(row, analyte=name, group=group or None)
+        for row, name, group in zip(rows, names, groups, strict=True)
+    ]

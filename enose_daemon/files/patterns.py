@@ -12,10 +12,9 @@ from enose_daemon.files.columns import Column, column_for, common_unit, with_rol
 from enose_daemon.files.formats.opening import open_table
 from enose_daemon.files.labels import label_key
 from enose_daemon.files.meaning.roles import assign_roles
-from enose_daemon.files.meaning.times import TimeColumn
-from enose_daemon.files.meaning.truth import read_truth
+from enose_daemon.files.meaning.truth import read_ages, read_groups, read_truth
 from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions, Role
-from enose_daemon.files.table import Rows, refuse
+from enose_daemon.files.table import refuse
 from enose_daemon.files.units import PPM_IN
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Floats, Ints
@@ -107,11 +106,8 @@ def read_pattern_table(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS)
     rows = table.all_rows(channels)
     scales = [PPM_IN[c.unit] / 1e6 if c.unit in PPM_IN else 1.0 for c in channels]
     responses = rows.measurements(channels) * scales
-    ids, groups = (_texts(rows, column_for(columns, role)) for role in ("id", "group"))
-    ages = None
-    if age := column_for(columns, "age"):
-        is_dated = age.holds_timestamps
-        ages = TimeColumn(table, age).seconds(rows) if is_dated else rows.numbers([age])[:, 0]
+    ids = rows.texts(column) if (column := column_for(columns, "id")) else None
+    groups, ages = read_groups(rows, columns), read_ages(rows, columns)
     analytes, amounts = read_truth(rows, columns)
     if not analytes and any(c.why == "time" for c in columns) and _is_smooth(responses):
         log.warning(
@@ -127,7 +123,7 @@ def read_pattern_table(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS)
 def number_groups(tables: Sequence[PatternTable]) -> Ints:
     """A number for each row of these tables. A row with no group is one by itself."""
     groups = [
-        group or (number, row)
+        label_key(group) or (number, row)
         for number, table in enumerate(tables)
         for row, group in enumerate(table.groups or [""] * len(table))
     ]
@@ -158,7 +154,3 @@ def _is_smooth(values: Floats) -> bool:
         return False
     moves = np.quantile(np.abs(np.diff(values, axis=0)), 0.9, axis=0)
     return bool(np.mean(moves < _SMOOTH * np.ptp(values, axis=0)) > 0.5)
-
-
-def _texts(rows: Rows, column: Column | None) -> list[str] | None:
-    return rows.texts(column) if column else None

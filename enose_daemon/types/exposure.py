@@ -14,3 +14,5 @@ class Exposure:
     concentration: float | None = None
     unit: str | None = None
     recording: Path | None = None
+    group: str | None = None  # cross-validation keeps the exposures of one group together
+    age: float | None = None  # rises as the array ages; a log has it in every row or in none

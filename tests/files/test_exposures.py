@@ -131,3 +131,11 @@ def test_each_setting_goes_to_its_own_file(saved):
     assert read_exposure_log(path, options) == [Exposure("CO", 1, 120, 3, "ppm")]
     with pytest.raises(InputError, match=r"no column Mnege for --role. Did you mean Menge\?"):
         read_exposure_log(path, ReadOptions(roles={"Mnege": "concentration"}))
+
+
+def test_a_log_may_have_groups_in_any_letter_case_and_ages(saved):
+    text = "start,end,analyte,Group,age\n0,5,CO,mon,1\n7,9,CO,MON,1\n10,12,CO,mon,2\n20,22,CO,,8\n"
+    rows = read_exposure_log(saved(text))
+    assert [(row.group, row.age) for row in rows] == [("mon", 1), ("mon", 1), ("mon", 2), (None, 8)]
+    with pytest.raises(InputError, match="line 6: has no age"):
+        read_exposure_log(saved(text + "30,31,CO,tue,\n"))

@@ -12,7 +12,7 @@ from enose_daemon.files.table import refuse
 
 LOG_ROLES: tuple[Role, ...] = (
     "start", "end", "duration", "date", "analyte", "label", "concentration", "unit", "amount",
-    "recording",
+    "recording", "group", "age",
 )  # fmt: skip
 _LOG_ROLES_WITH_UNITS = ("start", "end", "duration", "concentration")
 

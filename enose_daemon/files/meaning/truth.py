@@ -8,6 +8,7 @@ import numpy as np
 from enose_daemon.files.cells import is_missing
 from enose_daemon.files.columns import Column, column_for, with_role
 from enose_daemon.files.labels import is_clean_air, label_key, one_spelling
+from enose_daemon.files.meaning.times import TimeColumn
 from enose_daemon.files.table import Rows, refuse
 from enose_daemon.files.units import in_ppm, standard_unit
 from enose_daemon.types.analyte import Analyte
@@ -22,6 +23,21 @@ def read_truth(rows: Rows, columns: Sequence[Column]) -> tuple[tuple[Analyte, ..
     if amounts := with_role(columns, "amount"):
         return _from_amounts(rows, amounts)
     return _from_labels(rows, label, columns) if label else ((), np.zeros((len(rows), 0)))
+
+
+def read_groups(rows: Rows, columns: Sequence[Column]) -> list[str] | None:
+    """Each row's group, in one spelling, or None if the table has no such column."""
+    column = column_for(columns, "group")
+    return one_spelling(rows.texts(column)) if column else None
+
+
+def read_ages(rows: Rows, columns: Sequence[Column]) -> Floats | None:
+    """Each row's age, a date being its Unix seconds, or None if the table has no such column."""
+    if (column := column_for(columns, "age")) is None:
+        return None
+    if column.holds_timestamps:
+        return TimeColumn(rows.table, column).seconds(rows)
+    return rows.numbers([column])[:, 0]
 
 
 def concentrations(
