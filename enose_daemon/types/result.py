@@ -1,5 +1,6 @@
 """A result: its status, and each analyte with its amount and interval."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -23,6 +24,15 @@ class Finding(BaseModel):
     over_range: bool | None = None
 
 
+class Candidate(BaseModel):
+    """One gas or mixture that a response could be."""
+
+    model_config = ConfigDict(frozen=True)
+
+    probability: float
+    analytes: tuple[Finding, ...]
+
+
 class Result(BaseModel):
     """Only `none` means clean air."""
 
@@ -34,6 +44,12 @@ class Result(BaseModel):
     below: dict[str, float] | None = None
     reason: str | None = None  # why there is no reading, or why the gas is unknown
     nearest: str | None = None  # the calibrated analyte that an unknown gas is most like
+    # What the response could be, the likeliest first, when more than one reading is plausible.
+    candidates: tuple[Candidate, ...] | None = None
+    # Of each class, under the name that `class_name` gives it. `fields` leaves it out unless asked.
+    probabilities: dict[str, float] | None = None
+    # How badly a gas fits the model. Nine in ten of calibration's held-out examples were under 1.
+    misfit: float | None = None
     # The daemon's lasting name for an unknown gas, and the number of events it has been in.
     source: str | None = None
     times_seen: int | None = None
@@ -42,12 +58,23 @@ class Result(BaseModel):
     end: float | None = None
     detected_at: float | None = None
 
-    def fields(self) -> dict[str, Any]:
+    @property
+    def in_doubt(self) -> bool:
+        """Whether the gas is a calibrated one, but the model cannot choose which."""
+        return self.status == "unknown" and bool(self.candidates)
+
+    def fields(self, probabilities: bool = False) -> dict[str, Any]:
         """The flat map that `--json` prints and messages carry."""
-        return self.model_dump(mode="json", exclude_none=True)
+        hidden = None if probabilities else {"probabilities"}
+        return self.model_dump(mode="json", exclude_none=True, exclude=hidden)
 
 
 CLEAN_AIR = Result(status="none")
+
+
+def class_name(analytes: Iterable[str]) -> str:
+    """The analytes' names joined by " + ", or `none` for clean air."""
+    return " + ".join(sorted(analytes)) or "none"
 
 
 def invalid(reason: str) -> Result:
