@@ -31,7 +31,7 @@ def bump(
     analyte
         The marker gas.
     concentration
-        The marker's, in the model's unit. At least half of it must be read.
+        The marker's, in the model's unit. It must be read within a factor of two.
     duration
         How long the instrument may take, such as 90s or 5min.
     """
