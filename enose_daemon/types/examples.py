@@ -28,6 +28,9 @@ class Examples:
     histories: Floats | None = None  # rows x history x channels
     kind: Literal["steady", "sniff", "tracking"] = "steady"
     time_constants: Floats | None = None  # analytes x channels, in seconds
+    # When each row was measured, in seconds: since 1970 if dated, or else on its file's own clock.
+    times: Floats | None = None
+    runs: Ints | None = None  # the number of the file that each row came from
 
     def __len__(self) -> int:
         return len(self.responses)
@@ -40,6 +43,8 @@ class Examples:
             groups=self.groups[rows],
             ages=None if self.ages is None else self.ages[rows],
             histories=None if self.histories is None else self.histories[rows],
+            times=None if self.times is None else self.times[rows],
+            runs=None if self.runs is None else self.runs[rows],
         )
 
     def patterns(self) -> list[Pattern]:

@@ -40,6 +40,8 @@ def with_memory(engine: DiscriminantEngine, examples: Examples, stale: Bools) ->
         groups=np.arange(len(amounts) + len(examples)),
         ages=np.r_[ages, np.full(len(examples), ages.max(initial=0) + 1)],
         histories=histories,
+        times=None,
+        runs=None,
         time_constants=None if taus is None else np.tile(taus, (len(stale), 1)),
     )
 
