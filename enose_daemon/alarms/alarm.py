@@ -29,7 +29,8 @@ class Alarm(BaseModel):
 
     present: bool = True
     acknowledged: bool = False
-    age: float = 0.0
+    activations: int = 1  # how often the cause has come since the alarm was last cleared
+    age: float = 0.0  # of this activation, as is `peak`
     shelved_for: float | None = None
 
     @property

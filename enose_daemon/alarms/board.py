@@ -19,7 +19,9 @@ class Board(BaseModel):
         """The cause is there: for the first time, again, or still."""
         old = self.alarms.get(new.id)
         self.alarms[new.id] = new
-        if old is not None and old.peak is not None:
+        if old is not None:
+            new.activations = old.activations + (not old.present)
+        if old is not None and old.present and old.peak is not None:
             new.peak = max(old.peak, new.peak or 0.0)
         if old is not None and new.rank <= old.rank:
             new.shelved_for = old.shelved_for
