@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from itertools import filterfalse
 from pathlib import Path
 
-from enose_daemon.files.cells import is_missing, is_timestamp, is_value
-from enose_daemon.files.options import Role, names_column
+from enose_daemon.files.options import names_column
 from enose_daemon.types.errors import InputError
+from enose_drivers.text.cells import is_missing, is_timestamp, is_value
+from enose_drivers.text.roles import Role
 
 _CELLS_TO_JUDGE_BY = 9
 

@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 
-from enose_daemon.files.cells import clean_text, is_missing
 from enose_daemon.files.columns import Column, column_for, listed, with_role
 from enose_daemon.files.formats.opening import open_table
 from enose_daemon.files.labels import is_clean_air, label_key, one_spelling
@@ -19,6 +18,7 @@ from enose_daemon.files.paths import class_folders_in
 from enose_daemon.files.table import Rows, refuse
 from enose_daemon.types.data import Floats
 from enose_daemon.types.exposure import Exposure
+from enose_drivers.text.cells import clean_text, is_missing
 
 _Gas = tuple[int, str, float | None, str | None]  # its row, name, amount and unit
 

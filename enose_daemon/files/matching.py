@@ -7,9 +7,9 @@ from itertools import pairwise
 from pathlib import Path
 
 from enose_daemon.files.recording import Recording
-from enose_daemon.files.units import DAY, SERIAL_OF_1970
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.exposure import Exposure
+from enose_drivers.text.units import DAY, SERIAL_OF_1970
 
 _CALENDAR_TIMES = 1e9  # times past this, the year 2001, count from 1970
 

@@ -7,12 +7,7 @@ from typing import Literal, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 from enose_daemon.types.model import Model
-
-Role = Literal[
-    "channel", "ignore", "time", "date", "stage", "temperature", "humidity",
-    "amount", "label", "id", "group", "age",
-    "start", "end", "duration", "analyte", "concentration", "unit", "recording",
-]  # fmt: skip
+from enose_drivers.text.roles import Role
 
 Value = TypeVar("Value")
 

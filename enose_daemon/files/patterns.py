@@ -13,14 +13,15 @@ from enose_daemon.files.formats.opening import open_table
 from enose_daemon.files.labels import label_key
 from enose_daemon.files.meaning.roles import assign_roles
 from enose_daemon.files.meaning.truth import read_ages, read_groups, read_truth
-from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions, Role
+from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions
 from enose_daemon.files.table import refuse
-from enose_daemon.files.units import PPM_IN
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Floats, Ints
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.model import Model
 from enose_daemon.types.pattern import Pattern
+from enose_drivers.text.roles import Role
+from enose_drivers.text.units import PPM_IN
 
 _ROLES: tuple[Role, ...] = (
     "channel", "amount", "label", "analyte", "concentration", "unit", "id", "group", "age",

@@ -9,18 +9,18 @@ from typing import NoReturn
 import numpy as np
 import polars as pl
 
-from enose_daemon.files.cells import clean_text, parse_number
 from enose_daemon.files.columns import Column
 from enose_daemon.files.options import ReadOptions
-from enose_daemon.files.sentinels import (
+from enose_daemon.types.data import Floats, Ints
+from enose_daemon.types.errors import InputError
+from enose_drivers.text.cells import clean_text, parse_number
+from enose_drivers.text.failed_reads import (
     NEVER_READINGS,
     SCPI_OVERFLOW,
     SELDOM_READINGS,
     is_failed_read,
 )
-from enose_daemon.files.units import PPM_IN, split_quantity, standard_unit
-from enose_daemon.types.data import Floats, Ints
-from enose_daemon.types.errors import InputError
+from enose_drivers.text.units import PPM_IN, split_quantity, standard_unit
 
 MAX_COLUMNS = 50_000
 _SHOWN_CHARACTERS = 40

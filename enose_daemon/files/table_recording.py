@@ -8,12 +8,12 @@ from enose_daemon.files.columns import column_for, common_unit, with_role
 from enose_daemon.files.meaning.roles import assign_roles
 from enose_daemon.files.meaning.stages import find_stage_column
 from enose_daemon.files.meaning.times import TimeColumn
-from enose_daemon.files.options import Role
 from enose_daemon.files.recording import Recording
 from enose_daemon.files.table import Damage, Rows, Table, refuse
-from enose_daemon.files.units import DAY
 from enose_daemon.types.data import Floats
 from enose_drivers.block import Block
+from enose_drivers.text.roles import Role
+from enose_drivers.text.units import DAY
 
 _ROLES: tuple[Role, ...] = ("channel", "time", "date", "stage", "temperature", "humidity")
 # A serial line garbles a sample now and then. More than this is a file that we misunderstand.

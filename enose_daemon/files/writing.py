@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterable, Sequence
 from typing import BinaryIO
 
-from enose_daemon.files.cells import FORMULA_STARTS
 from enose_drivers.block import Block, Stage
+from enose_drivers.text.cells import FORMULA_STARTS
 
 _CLIMATE = ("temperature", "humidity")
 

@@ -5,12 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from enose_daemon.files.cells import is_timestamp, is_word
 from enose_daemon.files.formats.layout import Layout
 from enose_daemon.files.formats.lines import SPACES, Line, explaining_quotes, find_separator
 from enose_daemon.files.table import refuse, shown
 from enose_daemon.files.text import PIECE_BYTES, Text, first_lines
-from enose_daemon.files.units import split_quantity
+from enose_drivers.text.cells import is_timestamp, is_word
+from enose_drivers.text.units import split_quantity
 
 # The terminal's own clock, as in `12:00:01.250 -> ` and `[2026-01-05 12:00:01] `.
 _STAMPED = re.compile(r"\[?([\d:./T -]{7,30}?)(?:\]| ->| >)(?: |$)(.*)")

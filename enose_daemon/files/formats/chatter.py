@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from enose_daemon.files.meaning.names import instrument_role, keyword_role
-from enose_daemon.files.units import split_unit
+from enose_drivers.text.roles import instrument_role, keyword_role
+from enose_drivers.text.units import split_unit
 
 _TALK = re.compile(
     r"\b(ready|please|wait(ing)?|hello|welcome|ok|done|complete|found|detected|failed|"

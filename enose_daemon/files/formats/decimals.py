@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from enose_daemon.files.cells import decimal_marks
 from enose_daemon.files.formats.lines import Line
 from enose_daemon.files.options import ReadOptions
 from enose_daemon.types.errors import InputError
+from enose_drivers.text.cells import decimal_marks
 
 _CELLS_ENOUGH = 400
 

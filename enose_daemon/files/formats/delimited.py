@@ -8,18 +8,18 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from enose_daemon.files.cells import clean_text, is_missing, is_word, parse_number
 from enose_daemon.files.columns import Column
 from enose_daemon.files.formats.decimals import find_decimal_mark
 from enose_daemon.files.formats.layout import Layout, find_layout
 from enose_daemon.files.formats.lines import Line, explaining_quotes, split_lines
 from enose_daemon.files.formats.tidy import TidyReader
-from enose_daemon.files.meaning.names import TIME_ROLES, keyword_role
 from enose_daemon.files.options import ReadOptions
 from enose_daemon.files.table import Damage, Rows, Table, check_width, refuse
 from enose_daemon.files.text import Text, cut_at_rows, first_lines
-from enose_daemon.files.units import SECONDS_IN, split_quantity, split_unit, standard_unit
 from enose_daemon.types.data import Ints
+from enose_drivers.text.cells import clean_text, is_missing, is_word, parse_number
+from enose_drivers.text.roles import TIME_ROLES, keyword_role
+from enose_drivers.text.units import SECONDS_IN, split_quantity, split_unit, standard_unit
 
 _PART_BYTES = 2**18
 _ROWS_THAT_SHOW_A_CUT = 5

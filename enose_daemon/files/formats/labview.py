@@ -4,10 +4,10 @@ import io
 from collections.abc import Iterator
 from datetime import datetime
 
-from enose_daemon.files.cells import parse_number
 from enose_daemon.files.text import PIECE_BYTES, TextFile
-from enose_daemon.files.units import split_unit
 from enose_daemon.types.errors import InputError
+from enose_drivers.text.cells import parse_number
+from enose_drivers.text.units import split_unit
 
 SIGNATURE = "LabVIEW Measurement"
 _STARTS_DATA = tuple("0123456789+-.")

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import takewhile
 from statistics import median
 
-from enose_daemon.files.cells import clean_text, is_missing, is_value, is_word, parse_number
 from enose_daemon.files.formats.chatter import is_chatter
 from enose_daemon.files.formats.lines import (
     ROWS_THAT_SHOW_DATA,
@@ -16,8 +15,9 @@ from enose_daemon.files.formats.lines import (
     split_lines,
     usual_width,
 )
-from enose_daemon.files.meaning.names import keyword_role
-from enose_daemon.files.units import is_unit, split_unit
+from enose_drivers.text.cells import clean_text, is_missing, is_value, is_word, parse_number
+from enose_drivers.text.roles import keyword_role
+from enose_drivers.text.units import is_unit, split_unit
 
 _HEADER_MARK = re.compile(r"^\s*#\s*(header\s*:)?\s*", re.IGNORECASE)
 _HAS_WORDS = re.compile(r"[^\d\s.,eE+-]")

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from enose_daemon.files.cells import is_missing, is_value, is_word
 from enose_daemon.files.table import refuse
-from enose_daemon.files.units import split_quantity
+from enose_drivers.text.cells import is_missing, is_value, is_word
+from enose_drivers.text.units import split_quantity
 
 SPACES = " "
 SUMMARY = r"(?i:^\s*((grand )?totals?|sum|average|mean|median|std?\.? ?dev):?\s*$)"

@@ -10,13 +10,13 @@ import numpy as np
 import polars as pl
 from nptdms import TdmsFile
 
-from enose_daemon.files.cells import clean_text
 from enose_daemon.files.columns import Column
-from enose_daemon.files.meaning.names import keyword_role
 from enose_daemon.files.options import ReadOptions
 from enose_daemon.files.table import Damage, Rows, Table, check_width, refuse
-from enose_daemon.files.units import split_unit, standard_unit
 from enose_daemon.types.errors import explaining
+from enose_drivers.text.cells import clean_text
+from enose_drivers.text.roles import keyword_role
+from enose_drivers.text.units import split_unit, standard_unit
 
 _HEAD_ROWS = 20
 _VALUES_AT_A_TIME = 2**19

@@ -6,19 +6,20 @@ from itertools import pairwise
 
 import numpy as np
 
-from enose_daemon.files.cells import parse_number
 from enose_daemon.files.columns import Column, with_role
-from enose_daemon.files.meaning.names import (
+from enose_daemon.files.options import setting_for
+from enose_daemon.files.table import Table
+from enose_daemon.types.data import Floats
+from enose_drivers.text.cells import parse_number
+from enose_drivers.text.roles import (
     TIME_ROLES,
+    Role,
     instrument_role,
     keyword_role,
     mentions_time,
     time_unit_in,
 )
-from enose_daemon.files.options import Role, setting_for
-from enose_daemon.files.table import Table
-from enose_daemon.files.units import CONCENTRATIONS, is_unit, split_suffix, standard_unit
-from enose_daemon.types.data import Floats
+from enose_drivers.text.units import CONCENTRATIONS, is_unit, split_suffix, standard_unit
 
 _ROWS_THAT_PROVE_A_COUNTER = 10
 _EVEN_SHARE = 0.75  # of a clock's steps, which leaves room for gaps

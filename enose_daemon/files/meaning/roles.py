@@ -7,9 +7,10 @@ from dataclasses import replace
 from enose_daemon.files.columns import Column, chosen_channels, listed, with_role
 from enose_daemon.files.meaning.guessing import guess_roles, ignored
 from enose_daemon.files.meaning.settings import check_settings, settings_of_log
-from enose_daemon.files.options import ReadOptions, Role, setting_for
+from enose_daemon.files.options import ReadOptions, setting_for
 from enose_daemon.files.table import Table, refuse
-from enose_daemon.files.units import split_suffix, standard_unit
+from enose_drivers.text.roles import Role
+from enose_drivers.text.units import split_suffix, standard_unit
 
 _MANY: tuple[Role, ...] = ("channel", "amount", "ignore")
 

@@ -6,9 +6,9 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from enose_daemon.files.columns import Column, listed
-from enose_daemon.files.meaning.names import keyword_role
-from enose_daemon.files.options import ReadOptions, Role, names_column
+from enose_daemon.files.options import ReadOptions, names_column
 from enose_daemon.files.table import refuse
+from enose_drivers.text.roles import Role, keyword_role
 
 LOG_ROLES: tuple[Role, ...] = (
     "start", "end", "duration", "date", "analyte", "label", "concentration", "unit", "amount",

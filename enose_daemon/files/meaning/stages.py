@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from enose_daemon.files.cells import clean_text
 from enose_daemon.files.columns import Column, column_for
 from enose_daemon.files.table import Rows, Table, refuse, shown
 from enose_drivers.block import Stage
+from enose_drivers.text.cells import clean_text
 
 _WORDS = {
     **dict.fromkeys(("sample", "sampling", "expose", "exposure", "measure"), Stage.SAMPLE),

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from enose_daemon.files.cells import MISSING, RESPELLINGS, TIMESTAMP, is_timestamp
 from enose_daemon.files.columns import Column
 from enose_daemon.files.meaning.guessing import head_numbers
 from enose_daemon.files.table import Damage, Rows, Table, refuse, shown
-from enose_daemon.files.units import DAY, SECONDS_IN, SERIAL_OF_1970
 from enose_daemon.types.data import Floats
+from enose_drivers.text.cells import MISSING, RESPELLINGS, TIMESTAMP, is_timestamp
+from enose_drivers.text.units import DAY, SECONDS_IN, SERIAL_OF_1970
 
 _MINUTES_AND_SECONDS = re.compile(r"(?<![:\w])m[a-z]*:s", re.IGNORECASE)
 _MIDNIGHT = r"[T ]00:00(:00)?$"  # as a spreadsheet writes it after a date

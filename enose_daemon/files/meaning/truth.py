@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from enose_daemon.files.cells import is_missing
 from enose_daemon.files.columns import Column, column_for, with_role
 from enose_daemon.files.labels import is_clean_air, label_key, one_spelling
 from enose_daemon.files.meaning.times import TimeColumn
 from enose_daemon.files.table import Rows, refuse
-from enose_daemon.files.units import in_ppm, standard_unit
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Floats
+from enose_drivers.text.cells import is_missing
+from enose_drivers.text.units import in_ppm, standard_unit
 
 MAX_ANALYTES = 1000
 

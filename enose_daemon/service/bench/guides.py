@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Protocol
 
 from enose_daemon.files.exposures import read_exposure_log
-from enose_daemon.files.units import CONCENTRATIONS, standard_unit
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.exposure import Exposure
+from enose_drivers.text.units import CONCENTRATIONS, standard_unit
 
 LONGEST_WAIT = 30 * 86400.0  # a later start is a date, where a plan needs seconds
 LEAST_RECOVERY = 60.0

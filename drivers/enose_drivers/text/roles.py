@@ -1,9 +1,15 @@
 """What a column's name says about its role."""
 
 import re
+from typing import Literal
 
-from enose_daemon.files.options import Role
-from enose_daemon.files.units import SECONDS_IN, split_suffix, standard_unit
+from enose_drivers.text.units import SECONDS_IN, split_suffix, standard_unit
+
+Role = Literal[
+    "channel", "ignore", "time", "date", "stage", "temperature", "humidity",
+    "amount", "label", "id", "group", "age",
+    "start", "end", "duration", "analyte", "concentration", "unit", "recording",
+]  # fmt: skip
 
 _NAMES: dict[Role, str] = {
     "time": "time t timestamp timestamps datetime dateandtime elapsed elapsedtime timeelapsed "

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from enose_daemon.types.data import Floats
+from enose_drivers.block import Floats
 
 SCPI_OVERFLOW = 9.9e37
 NEVER_READINGS = (2**32, 2**32 - 1, 2**31 - 1, -(2**31), -9999, -9999.9, -999, -999.9, 9.91e37)

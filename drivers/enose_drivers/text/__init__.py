@@ -1,0 +1,1 @@
+"""Numbers, units, names, clocks and lines of text, as boards print them and files hold them."""
