@@ -2,7 +2,6 @@
 
 import errno
 import os
-import termios
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -16,7 +15,6 @@ from enose_drivers.contract import DeviceError, DriverSettings
 WAIT = 0.2  # seconds that a read waits for its first byte
 _WRITE_WAIT = 2.0
 _MOST_BYTES = 1 << 16
-_FAILURES = (OSError, termios.error)
 
 
 class SerialSettings(DriverSettings):
@@ -40,7 +38,7 @@ class SerialLink:
         path = moved[0] if len(moved) == 1 else self.name
         try:
             self._port = _open_port(path, self._baud)
-        except (*_FAILURES, ValueError) as error:
+        except Exception as error:
             raise DeviceError(f"cannot open {path}: {_remedy(error, path)}") from error
         self._socket = self._port._socket if path.startswith("socket://") else None
         adapter = adapters.get(os.path.realpath(path))
@@ -76,7 +74,7 @@ class SerialLink:
     def close(self) -> None:
         port, self._port = self._port, None
         if port is not None:
-            with suppress(*_FAILURES):
+            with suppress(Exception):
                 port.close()
             if self._socket is not None:
                 self._socket.close()  # pySerial leaves it open if the peer has reset it
@@ -85,7 +83,7 @@ class SerialLink:
     def _failing_as_lost(self) -> Iterator[None]:
         try:
             yield
-        except _FAILURES as error:
+        except Exception as error:  # beside OSError, pySerial lets termios.error through
             raise DeviceError(f"lost {self.name}: {error}. Check the cable") from error
 
 

@@ -1,7 +1,6 @@
 """`enose record`."""
 
 import math
-import shlex
 import signal
 from contextlib import closing
 from pathlib import Path
@@ -13,6 +12,7 @@ from cyclopts.validators import Number
 
 from enose_daemon.cli.common.output import Flag
 from enose_daemon.files.exposures import log_beside
+from enose_daemon.operating_system import HANGUP_SIGNALS, STOP_SIGNALS, command_line
 from enose_daemon.service.bench.guides import Plan, Prompts, describe
 from enose_daemon.service.bench.notebook import Notebook, SniffNotebook
 from enose_daemon.service.bench.run import BenchRun
@@ -79,12 +79,12 @@ def record(
             )
         )
     files = [*([] if sniffs else [str(output)]), "--exposures", str(log)]
-    print(f"Next: enose calibrate {shlex.join(files)} -o MODEL")
+    print(f"Next: enose calibrate {command_line(files)} -o MODEL")
 
 
 def _follow(run: BenchRun, seconds: float) -> None:
     stop, guide, told = Event(), run.guide, ""
-    for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+    for number in STOP_SIGNALS | HANGUP_SIGNALS:
         signal.signal(number, lambda *_: stop.set())
     keyboard = Keyboard() if isinstance(guide, Prompts) else None
     with bench_screen(run, keyboard) as console:

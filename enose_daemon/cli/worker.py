@@ -4,6 +4,8 @@ import signal
 from contextlib import suppress
 from pathlib import Path
 
+from enose_daemon.operating_system import STOP_SIGNALS
+
 
 def worker(endpoint: str, /, *, key: Path | None = None) -> None:
     """Add an inference worker to a daemon. It needs no model, and outlives the daemon's restarts.
@@ -22,6 +24,7 @@ def worker(endpoint: str, /, *, key: Path | None = None) -> None:
     from enose_daemon.service.worker import serve
 
     setup_logs()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         serve(lambda: connect(zmq.DEALER, endpoint, key))

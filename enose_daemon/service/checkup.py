@@ -1,6 +1,5 @@
 """Whether a config, its model and its device will work together."""
 
-import fcntl
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from enose_daemon.files.blocks import join_blocks
 from enose_daemon.service.checkup_channels import Channel, judge_channels, rate_of
 from enose_daemon.service.config import load_config
 from enose_daemon.service.device import make_driver
+from enose_daemon.service.locks import may_be_held
 from enose_daemon.service.setup import load_setup
 from enose_daemon.service.state import read_state
 from enose_daemon.types.errors import InputError
@@ -46,7 +46,7 @@ def check_up(path: Path, seconds: float, progress: Progress) -> Checkup:
         found.problems.append(str(error))
     if model and not config.alarm:
         found.warnings.append("no gas has a limit, so none raises an alarm. Add an [[alarm]]")
-    if _is_locked(config.state_dir / "lock"):
+    if may_be_held(config.state_dir / "lock"):
         found.warnings.append("the daemon is running, so its device was left alone")
         return found
     found.problems += _newer_formats(config.state_dir)
@@ -105,12 +105,3 @@ def _newer_formats(state_dir: Path) -> list[str]:
         # An error with a cause is a missing or damaged journal, which a start gets past.
         return [] if error.__cause__ else [str(error)]
     return []
-
-
-def _is_locked(lock: Path) -> bool:
-    try:
-        with lock.open() as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False

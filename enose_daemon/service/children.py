@@ -5,6 +5,10 @@ import subprocess
 import sys
 from contextlib import suppress
 
+import zmq
+
+from enose_daemon.operating_system import OWN_PROCESS_GROUP
+
 STARTUP_SECONDS = 30.0
 LONGEST_PAUSE = 30.0
 
@@ -56,11 +60,26 @@ class Child:
         try:
             # In its own group it gets no Ctrl-C, and if it is stopped it does not outlive us.
             self._process = subprocess.Popen(
-                command, stdin=subprocess.PIPE, bufsize=0, process_group=0
+                command, stdin=subprocess.PIPE, bufsize=0, **OWN_PROCESS_GROUP
             )
         except OSError as error:
             return f"could not start: {error.strerror}"
         assert self._process.stdin
-        with suppress(BrokenPipeError):  # the next look finds it dead
+        with suppress(OSError):  # the next look finds it dead
             self._process.stdin.write(b"%s %s\n" % (self._endpoint.encode(), self.name))
         return None
+
+
+def connect_to_parent() -> tuple[zmq.Socket[bytes], zmq.Socket[bytes]]:
+    """In a child: return a socket to the daemon, and one that is readable once it has gone.
+
+    The daemon gives its endpoint and the child's secret name on stdin.
+    """
+    if not (line := sys.stdin.buffer.readline()):
+        sys.exit()
+    endpoint, name = line.split()
+    socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
+    socket.linger, socket.routing_id = 0, name
+    parent_gone = socket.get_monitor_socket(zmq.EVENT_DISCONNECTED | zmq.EVENT_CONNECT_RETRIED)
+    socket.connect(endpoint.decode())
+    return socket, parent_gone

@@ -1,6 +1,5 @@
 """The daemon's loop: it owns the sockets, the threads and the clock, and waits on them."""
 
-import signal
 import time
 from contextlib import ExitStack, closing, suppress
 from functools import partial
@@ -8,6 +7,7 @@ from pathlib import Path
 
 import zmq
 
+from enose_daemon.operating_system import HANGUP_SIGNALS, STOP_SIGNALS
 from enose_daemon.service.acquisition import Acquisition
 from enose_daemon.service.control import Control
 from enose_daemon.service.device import make_driver
@@ -37,7 +37,7 @@ REPLAY_BACKLOG = 64  # a source that can wait does, while more outputs than this
 
 
 def run_daemon(path: Path, signals: set[int]) -> None:
-    """Returns on SIGTERM or SIGINT in `signals`, or when a replay has been published in full."""
+    """Returns once `signals` has one that stops it, or when a replay has been published in full."""
     setup = load_setup(path)
     setup_logs(setup.config.log.level, setup.config.log.format == "json")
     with ExitStack() as resources:
@@ -81,9 +81,9 @@ class Daemon:
         self._beat(time.monotonic())
 
     def _loop(self, signals: set[int]) -> None:
-        while not signals & {signal.SIGTERM, signal.SIGINT}:
-            if signal.SIGHUP in signals:
-                signals.discard(signal.SIGHUP)
+        while not signals & STOP_SIGNALS:
+            if signals & HANGUP_SIGNALS:
+                signals -= HANGUP_SIGNALS
                 with suppress(InputError):  # it is in the journal and the log
                     reload(self._monitor, self._gate)
             self._turn()

@@ -3,6 +3,8 @@
 import re
 from ipaddress import ip_address
 
+from enose_daemon.operating_system import WINDOWS
+
 LONGEST_IPC_PATH = 107  # bytes in a sockaddr_un
 
 _TCP = re.compile(r"tcp://(?P<host>[^\s/;]+):(?P<port>\d{1,5})")
@@ -11,6 +13,8 @@ _TCP = re.compile(r"tcp://(?P<host>[^\s/;]+):(?P<port>\d{1,5})")
 def checked(endpoint: str) -> str:
     """The endpoint in the form that ZeroMQ binds. Raises ValueError."""
     if endpoint.startswith("ipc://") and (path := endpoint.removeprefix("ipc://")):
+        if WINDOWS:
+            raise ValueError("Windows has no ipc://. Write tcp://127.0.0.1:PORT")
         if len(path.encode()) > LONGEST_IPC_PATH:
             raise ValueError(f"{path} is over {LONGEST_IPC_PATH} bytes. Choose a shorter path")
         return endpoint

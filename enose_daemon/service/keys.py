@@ -68,7 +68,7 @@ def _write(path: Path, mode: int, **keys: str) -> None:
 
 def _read_key(path: Path, name: str) -> str:
     try:
-        key = tomllib.loads(path.read_text()).get(name)
+        key = tomllib.loads(path.read_text("utf-8")).get(name)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. `enose keys` makes the keys") from error
     except ValueError:

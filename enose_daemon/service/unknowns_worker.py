@@ -1,13 +1,11 @@
 """A worker for one separation, so that scikit-learn is in memory only while it is used."""
 
-import signal
-import sys
 from typing import Any
 
 import zmq
 
 from enose_daemon.service import work
-from enose_daemon.service.children import Child
+from enose_daemon.service.children import Child, connect_to_parent
 from enose_daemon.types.data import Floats
 
 LONGEST_SECONDS = 300
@@ -30,12 +28,16 @@ class Separation:
         except zmq.ZMQError as error:
             raise SeparationError(str(error)) from error
         self._child = Child(self._socket.getsockopt_string(zmq.LAST_ENDPOINT), __name__)
+        self._deadline: float | None = None
 
     def poll(self, now: float) -> dict[str, Any] | None:
         """The `fingerprints` and `amounts`, once they have come."""
         if trouble := self._child.supervise(now):
             raise SeparationError(f"the worker {trouble}")
+        self._deadline = self._deadline or now + LONGEST_SECONDS
         if not self._socket.poll(0):
+            if now > self._deadline:
+                raise SeparationError(f"the worker gave no answer in {LONGEST_SECONDS} s")
             return None
         name, *_, raw = self._socket.recv_multipart()
         if name != self._child.name:
@@ -52,22 +54,16 @@ class Separation:
 
 
 def _separate_once() -> None:
-    for number in signal.SIGINT, signal.SIGHUP:  # a terminal sends these to the whole group
-        signal.signal(number, signal.SIG_IGN)
-    signal.alarm(LONGEST_SECONDS)
-    endpoint, name = sys.stdin.readline().split()
-    with zmq.Context() as context, context.socket(zmq.DEALER) as socket:
-        socket.routing_id, socket.linger = name.encode(), 0
-        socket.connect(endpoint)
-        socket.send(work.encode("ready"))
-        if socket not in zmq.select([socket, sys.stdin.fileno()], [], [])[0]:
-            return  # the monitor has gone
-        responses = work.decode(socket.recv())["responses"]
+    socket, parent_gone = connect_to_parent()
+    socket.send(work.encode("ready"))
+    if parent_gone in zmq.select([socket, parent_gone], [], [])[0]:
+        return
+    responses = work.decode(socket.recv())["responses"]
 
-        from enose_daemon.calibration.separation.sources import find_sources
+    from enose_daemon.calibration.separation.sources import find_sources
 
-        socket.send(work.encode("separated", **vars(find_sources(responses))))
-        sys.stdin.read()  # leaving before the monitor has read the answer would look like a crash
+    socket.send(work.encode("separated", **vars(find_sources(responses))))
+    parent_gone.poll()  # leaving before the monitor has read the answer would look like a crash
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """An inference worker. It holds nothing that it cannot fetch again, so it may die at any time."""
 
 import logging
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +8,7 @@ import zmq
 
 from enose_daemon.inference.solver import Solver
 from enose_daemon.service import work
+from enose_daemon.service.children import connect_to_parent
 from enose_daemon.service.logs import Trouble
 from enose_daemon.types.data import unpack
 from enose_daemon.types.errors import InputError
@@ -54,47 +54,40 @@ class Worker:
         return work.encode("solved", id=request, results=[result.fields() for result in results])
 
 
-def serve(connect: Callable[[], zmq.Socket[bytes]], lifeline: int | None = None) -> None:
-    """Work for a daemon, across its restarts, until the file `lifeline` ends."""
+def serve(connect: Callable[[], zmq.Socket[bytes]]) -> None:
+    """Work for a daemon for ever, across its restarts."""
     worker = Worker()
     while True:
         with connect() as socket:
-            if not _work(worker, socket, lifeline):
-                return
+            _work(worker, socket)
             endpoint = socket.getsockopt_string(zmq.LAST_ENDPOINT)
             worker.link.failed(f"no answer from {endpoint}. Check the endpoint and the key")
 
 
-def _work(worker: Worker, socket: zmq.Socket[bytes], lifeline: int | None) -> bool:
-    """True if the daemon falls silent. One that lost power leaves a link that looks open."""
-    sources: list[Any] = [socket] if lifeline is None else [socket, lifeline]
+def _work(worker: Worker, socket: zmq.Socket[bytes], *interrupts: zmq.Socket[bytes]) -> None:
+    """Work until one of `interrupts` is readable, or the daemon falls silent.
+
+    A daemon that lost power leaves a link that looks open.
+    """
     reply: bytes | None = work.encode("ready")
     unanswered = 0
     while unanswered < OFFERS_TO_A_SILENT_DAEMON:
         if reply and socket.poll(0, zmq.POLLOUT):
             socket.send(reply)
-        ready, _, ended = zmq.select(sources, [], sources, work.READY_SECONDS)
-        if lifeline in ready + ended:
-            return False
+        ready, _, _ = zmq.select([socket, *interrupts], [], [], work.READY_SECONDS)
+        if any(each in ready for each in interrupts):
+            return
         if ready:
             reply, unanswered = worker.answer(work.decode(socket.recv())), 0
         else:
             reply, unanswered = work.encode("ready"), unanswered + 1
-    return True
 
 
 def _serve_parent() -> None:
-    """As the monitor's child: stdin gives the endpoint and a secret name, and ends with it."""
-    endpoint, _, name = sys.stdin.readline().strip().partition(" ")
-
-    def connect() -> zmq.Socket[bytes]:
-        socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
-        socket.linger, socket.routing_id = 0, name.encode()
-        socket.connect(endpoint)
-        return socket
-
-    if name:
-        serve(connect, lifeline=sys.stdin.fileno())
+    worker = Worker()
+    socket, parent_gone = connect_to_parent()
+    while not parent_gone.poll(0):
+        _work(worker, socket, parent_gone)
 
 
 if __name__ == "__main__":

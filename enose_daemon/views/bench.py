@@ -1,10 +1,6 @@
 """The terminal during a bench run: live channels and the line being typed, or plain lines."""
 
-import os
-import select
 import sys
-import termios
-import tty
 from codecs import getincrementaldecoder
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -15,6 +11,7 @@ from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.text import Text
 
+from enose_daemon.operating_system import read_keys, unechoed_keys
 from enose_daemon.service.bench.guides import describe
 from enose_daemon.service.bench.run import BenchRun
 from enose_daemon.service.wording import printable
@@ -32,9 +29,8 @@ class Keyboard:
         self._decoder = getincrementaldecoder("utf-8")("replace")
 
     def lines(self) -> Iterator[str]:
-        if not select.select([sys.stdin], [], [], 0)[0]:
+        if (raw := read_keys()) is None:
             return
-        raw = os.read(sys.stdin.fileno(), 4096)
         for key in self._decoder.decode(raw) if raw else CONTROL_D:
             if key in ("\n", CONTROL_D):
                 line, self.typed = self.typed, ""
@@ -52,10 +48,7 @@ def bench_screen(run: BenchRun, keyboard: Keyboard | None) -> Iterator[Console]:
     with ExitStack() as undo:
         if console.is_terminal:
             if keyboard and sys.stdin.isatty():
-                # The terminal's own echo would be drawn over.
-                before = termios.tcgetattr(sys.stdin)
-                undo.callback(termios.tcsetattr, sys.stdin, termios.TCSANOW, before)
-                tty.setcbreak(sys.stdin, termios.TCSANOW)
+                undo.enter_context(unechoed_keys())  # the echo would be drawn over
             live = Live(
                 console=console,
                 get_renderable=lambda: _view(run, keyboard),
