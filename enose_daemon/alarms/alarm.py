@@ -22,6 +22,7 @@ class Alarm(BaseModel):
     unit: str | None = None
     above: float | None = None
     window: float | None = None
+    in_doubt: bool | None = None  # true if only a candidate reaches the limit
     # An unknown gas's alarm keeps these from its last result.
     nearest: str | None = None
     source: str | None = None

@@ -1,6 +1,13 @@
 """`enose ack`."""
 
-from enose_daemon.cli.common.target import JsonFlag, KeyFile, Target, address_of, print_changes
+from enose_daemon.cli.common.target import (
+    JsonFlag,
+    KeyFile,
+    Target,
+    address_of,
+    print_changes,
+    user_name,
+)
 from enose_daemon.client import request
 
 
@@ -14,5 +21,5 @@ def ack(
     alarm
         An alarm's id, or an analyte for all of its alarms. Without it, every alarm.
     """
-    reply = request(address_of(config, key), "ack", id=alarm)
+    reply = request(address_of(config, key), "ack", id=alarm, operator=user_name())
     print_changes(reply["changed"], as_json, otherwise="No alarm needed acknowledging.")

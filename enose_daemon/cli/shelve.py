@@ -11,6 +11,7 @@ from enose_daemon.cli.common.target import (
     address_of,
     print_changes,
     seconds_in,
+    user_name,
 )
 from enose_daemon.client import request
 
@@ -32,5 +33,6 @@ def shelve(
     duration
         Such as 90s, 30min or 8h; a day at most. 0 takes the alarm off the shelf.
     """
-    reply = request(address_of(config, key), "shelve", id=alarm, seconds=seconds_in(duration))
+    address, seconds = address_of(config, key), seconds_in(duration)
+    reply = request(address, "shelve", id=alarm, seconds=seconds, operator=user_name())
     print_changes(reply["changed"], as_json, otherwise="The alarm was not shelved.")

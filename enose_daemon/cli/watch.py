@@ -10,7 +10,7 @@ from cyclopts import Parameter
 from cyclopts.validators import Number
 
 from enose_daemon.cli.common.output import Flag
-from enose_daemon.cli.common.target import JsonFlag, KeyFile, Target, address_of
+from enose_daemon.cli.common.target import JsonFlag, KeyFile, Target, address_of, seconds_in
 from enose_daemon.client import Subscription
 from enose_daemon.client.subscription import PATIENCE
 from enose_daemon.messages import Message
@@ -28,6 +28,7 @@ def watch(
     since: Annotated[int | None, Parameter(validator=Number(gte=0, lt=2**63))] = None,
     everything: Annotated[Flag, Parameter(name="--all")] = False,
     command: Annotated[str | None, Parameter(name="--exec")] = None,
+    remind: str = "15min",
     bookmark: Path | None = None,
     patience: Annotated[float, Parameter(validator=Number(gte=2))] = PATIENCE,
     key: KeyFile = None,
@@ -41,10 +42,14 @@ def watch(
     everything
         Print every reading and heartbeat too.
     command
-        A shell command to run for each alarm change, and when the daemon falls silent. It gets
-        the message as JSON on stdin.
+        A shell command to run when an alarm changes, and when the daemon falls silent. It gets
+        the message as JSON on stdin, and is tried until it exits with 0.
+    remind
+        How often --exec is told again of an alarm that nobody acknowledges. With 0 it gets no
+        reminders, and every change of an alarm that comes and goes.
     bookmark
-        A file that keeps the place in the journal, so that a restart misses nothing.
+        A file that keeps the place in the journal and the undelivered messages, so that a
+        restart misses nothing.
     patience
         Seconds without word from the daemon that count as silence.
     """
@@ -60,18 +65,22 @@ def watch(
 
     setup_logs()
     hidden = () if everything else ("heartbeat",) if since is None else ("heartbeat", "reading")
-    mark = Bookmark(bookmark) if bookmark else None
-    journal, since = (mark.journal, mark.seq) if mark and mark.seq is not None else (None, since)
-    notifier = Notifier(command, resuming=since is not None) if command else None
+    mark = Bookmark(bookmark)
+    notifier = Notifier(command, seconds_in(remind, "--remind"), mark) if command else None
+    since = since if mark.place.seq is None else mark.place.seq
     news = News()
-    with Subscription(address, since, journal=journal, patience=patience) as messages:
+
+    def show(message: Message) -> None:
+        if message["topic"] not in hidden and (as_json or everything or news.holds(message)):
+            print(json.dumps(message) if as_json else _line(message), flush=True)
+
+    with Subscription(address, since, journal=mark.place.journal, patience=patience) as messages:
+        if notifier:
+            notifier.follow(messages, show)
         for message in messages:
-            if message["topic"] not in hidden and (as_json or everything or news.holds(message)):
-                print(json.dumps(message) if as_json else _line(message), flush=True)
-            if notifier:
-                notifier.take(message)
-            if mark:
-                mark.move_to(message)
+            show(message)
+            mark.move_to(message)
+            mark.save()
 
 
 def _line(message: Message) -> str:

@@ -1,9 +1,18 @@
 """The config file. docs/config.md describes every key."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
 from enose_daemon.alarms.limits import Limit, Seconds
 from enose_daemon.messages import DEFAULT_CONTROL, DEFAULT_PUBLISH
@@ -50,7 +59,12 @@ class Storage(Table):
 
 
 class Bump(Table):
-    every: Seconds | None = Field(None, gt=0)
+    every: Seconds | None = Field(None, gt=0)  # infinite for "never"
+
+    @field_validator("every", mode="wrap")
+    @classmethod
+    def _may_be_never(cls, given: object, check: ValidatorFunctionWrapHandler) -> float | None:
+        return math.inf if given == "never" else check(given)
 
 
 class Log(Table):

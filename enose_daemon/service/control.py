@@ -5,9 +5,8 @@ from typing import Any
 
 import zmq
 
-from enose_daemon.alarms.engine import Alert
 from enose_daemon.messages import encode_map
-from enose_daemon.service import requests
+from enose_daemon.service import notifiers, requests
 from enose_daemon.service.gate import Gate, waiting_messages
 from enose_daemon.service.journal import JournalError
 from enose_daemon.service.keys import Role
@@ -18,6 +17,7 @@ from enose_daemon.types.errors import InputError
 
 LARGEST_REQUEST = 4096  # libzmq drops a peer that sends more, unread
 PAGE = 500  # messages in one reply to `since`
+PERIODS_PAGE = 2000
 UNREAD_REPLIES = 16
 
 Reply = dict[str, Any]
@@ -46,7 +46,7 @@ class Control:
 
     def _answer(self, body: zmq.Frame) -> Reply:
         request = requests.parse_request(body.bytes)
-        only_reads = isinstance(request, requests.Status | requests.Since)
+        only_reads = isinstance(request, requests.OpenToReaders)
         roles: tuple[Role, ...] = ("read", "operate") if only_reads else ("operate",)
         if not self._gate.allows(body, *roles):
             raise InputError(f"this key may not use `{request.command}`")
@@ -54,17 +54,19 @@ class Control:
         return self._obey(request, self._gate.sender(body))
 
     def _obey(self, request: requests.Request, sender: str | None) -> Reply:
-        alarms = self._monitor.alarms
+        outbox = self._monitor.outbox
         by = {"by": sender} if sender else {}
         match request:
             case requests.Status():
-                return {**self._monitor.status(), "workers": len(self._pool.peers)}
+                return self._status()
             case requests.Since():
-                return {"messages": self._monitor.outbox.journal.since(request.seq, PAGE)}
-            case requests.Ack():
-                return self._announce(alarms.acknowledge(request.id), by)
-            case requests.Shelve():
-                return self._announce(alarms.shelve(request.id, request.seconds), by)
+                return {"messages": outbox.journal.since(request.seq, PAGE)}
+            case requests.Readings():
+                return {"periods": list(map(vars, outbox.periods(request.after, PERIODS_PAGE)))}
+            case requests.NotifierReport():
+                outbox.notifiers.hear(**request.model_dump(exclude={"v", "command"}))
+            case requests.Ack() | requests.Shelve():
+                return self._handle_alarms(request, by)
             case requests.Zero():
                 self._monitor.zero(by)
             case requests.Bump():
@@ -75,7 +77,24 @@ class Control:
                 reload(self._monitor, self._gate)
         return {}
 
-    def _announce(self, alerts: list[Alert], by: Reply) -> Reply:
-        self._monitor.outbox.alert((topic, fields | by) for topic, fields in alerts)
-        self._monitor.outbox.save_soon()
-        return {"changed": [fields for _, fields in alerts]}
+    def _status(self) -> Reply:
+        status, outbox = self._monitor.status(), self._monitor.outbox
+        return status | {
+            "alarms": [outbox.dated(alarm) for alarm in status["alarms"]],
+            "workers": len(self._pool.peers),
+            "notifiers": outbox.notifiers.status(),
+        }
+
+    def _handle_alarms(self, request: requests.Ack | requests.Shelve, by: Reply) -> Reply:
+        alarms, outbox = self._monitor.alarms, self._monitor.outbox
+        if isinstance(request, requests.Shelve):
+            alerts = alarms.shelve(request.id, request.seconds)
+        else:
+            alerts = alarms.acknowledge(request.id)
+            if request.id in (None, notifiers.FAULT):
+                outbox.notifiers.forget_stopped()
+        who = by | ({"operator": request.operator} if request.operator else {})
+        changed = [outbox.dated(fields) for _, fields in alerts]
+        outbox.alert((topic, fields | who) for topic, fields in alerts)
+        outbox.save_soon()
+        return {"changed": changed}

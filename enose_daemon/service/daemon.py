@@ -149,6 +149,7 @@ class Daemon:
         unrecorded = self._recorder.trouble
         monitor.condition("journal", unjournaled and f"nothing is being journaled: {unjournaled}")
         monitor.condition("disk", unrecorded and f"samples are not being recorded: {unrecorded}")
+        monitor.condition("notifier", self._outbox.notifiers.trouble())
         monitor.condition("workers", "there is no worker" if self._pool.deserted else None)
         monitor.flush()
         if self._publisher.metrics:

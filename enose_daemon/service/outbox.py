@@ -8,8 +8,11 @@ from typing import Any
 from enose_daemon.alarms.engine import Alert
 from enose_daemon.messages import Message, encode, envelope
 from enose_daemon.service.journal import Entry, Journal, JournalError
+from enose_daemon.service.notifiers import Notifiers
+from enose_daemon.service.summary import Period, Summary
 
 SAVE_SECONDS = 300.0
+SUMMARY_SECONDS = 5.0  # the most of the summary that a crash can cost
 RETRY_SECONDS = 2.0
 # A noisy line or a failing worker is reported again and again, and must not wear the disk out.
 _CHANGE_NO_STATE = ("device", "workers")
@@ -31,12 +34,18 @@ class Outbox:
     def __init__(self, instrument: str, journal: Journal, send: Callable[[Message], None]) -> None:
         self.journal = journal
         self.outage: Outage | None = None
+        self.notifiers = Notifiers(journal.tables.setdefault("notifiers", {}))
+        self._summary = Summary(journal.last_period)
+        # For each alarm that stands: the count of its activations, and the time of the last.
+        self._raised = journal.tables.setdefault("raised", {})
         self._instrument, self._send = instrument, send
         self._waiting: list[Message] = []
-        self._save_at = 0.0
+        self._save_at = self._summarise_at = 0.0
 
     def publish(self, topic: str, fields: Mapping[str, Any]) -> None:
         message = self._message(topic, fields)
+        if topic == "heartbeat":
+            message["alarms"] = [self.dated(alarm) for alarm in message["alarms"]]
         if self._waiting:
             self._waiting.append(message)
         else:
@@ -49,7 +58,25 @@ class Outbox:
 
     def alert(self, alerts: Iterable[Alert]) -> None:
         for topic, fields in alerts:
-            self.record(topic, fields)
+            if fields["state"] == "active" and not fields["age"]:
+                self._raised.pop(fields["id"], None)  # a refused state may have left one behind
+            self.record(topic, self.dated(fields))
+            if fields["state"] == "cleared":
+                del self._raised[fields["id"]]
+
+    def dated(self, alarm: Mapping[str, Any]) -> dict[str, Any]:
+        """An alarm's fields with `raised_at`, which the engine cannot give: it reads no clock."""
+        activations, raised_at = self._raised.get(alarm["id"], (None, None))
+        if activations != alarm["activations"]:
+            raised_at = time.time() - alarm["age"]
+            self._raised[alarm["id"]] = alarm["activations"], raised_at
+        return {**alarm, "raised_at": raised_at}
+
+    def periods(self, after: int, limit: int) -> list[Period]:
+        """The summary of the readings up to this moment, from after the period with this id."""
+        periods = {each.id: each for each in self.journal.periods(after, limit)}
+        periods |= {each.id: each for each in self._summary.unsaved if each.id > after}
+        return list(periods.values())[:limit]
 
     def health(self, part: str, ok: bool, text: str, **details: object) -> None:
         self.record("health", {"part": part, "ok": ok, "text": text, **details})
@@ -61,9 +88,10 @@ class Outbox:
         """Write what waits in one transaction with the `state` that follows from it."""
         now = time.monotonic()
         due = now >= self._save_at
-        if not (self._waiting or due):
+        if not (self._waiting or due or now >= self._summarise_at):
             return
         messages, self._waiting = self._waiting, []
+        self._summarise_at = now + SUMMARY_SECONDS
         try:
             saved = state() if due or self.outage else None
             messages = self._write(self._after_outage(messages, standing), saved)
@@ -82,7 +110,8 @@ class Outbox:
                 message = {**message, "seq": self.journal.seq + len(entries) + 1}
                 entries.append((message["topic"], encode(message)[1]))
             numbered.append(message)
-        self.journal.append(entries, state)
+        self.journal.append(entries, state, self._summary.unsaved)
+        self._summary.mark_saved()
         return numbered
 
     def _miss(self, messages: list[Message], cause: str) -> None:
@@ -100,7 +129,9 @@ class Outbox:
             return messages
         text = f"the journal missed {outage.missed} messages, and is being written again"
         gap = {"part": "journal", "ok": True, "text": text, "gap": True, "missed": outage.missed}
-        alerts = outage.alerts | {fields["id"]: (topic, fields) for topic, fields in standing()}
+        alerts = outage.alerts | {
+            fields["id"]: (topic, self.dated(fields)) for topic, fields in standing()
+        }
         for message in messages:
             alerts.pop(message.get("id", ""), None)
         return [
@@ -113,4 +144,7 @@ class Outbox:
         return self._message(topic, {**fields, "journal": self.journal.id, "seq": None})
 
     def _message(self, topic: str, fields: Mapping[str, Any]) -> Message:
-        return envelope(topic, self._instrument, time.time(), fields)
+        now = time.time()
+        message = envelope(topic, self._instrument, now, fields)
+        self._summary.take({**message, "time": now})  # a repeated alert keeps its earlier time
+        return message

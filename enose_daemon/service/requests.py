@@ -9,6 +9,8 @@ from enose_daemon.types.errors import InputError
 
 LONGEST_BUMP_SECONDS = 3600.0
 
+Operator = Annotated[str | None, Field(max_length=100)]
+
 
 class _Request(BaseModel):
     # A misspelt `id` must not acknowledge everything.
@@ -26,15 +28,30 @@ class Since(_Request):
     seq: int = Field(ge=0, lt=2**63)
 
 
+class Readings(_Request):
+    command: Literal["readings"]
+    after: int = Field(0, ge=0, lt=2**63)
+
+
+class NotifierReport(_Request):
+    command: Literal["notifier"]
+    name: str = Field(min_length=1, max_length=200)
+    failure: str | None = Field(None, max_length=200)
+    waiting: int = Field(0, ge=0)
+    permanent: bool = False
+
+
 class Ack(_Request):
     command: Literal["ack"]
     id: str | None = None
+    operator: Operator = None
 
 
 class Shelve(_Request):
     command: Literal["shelve"]
     id: str
     seconds: float
+    operator: Operator = None
 
 
 class Zero(_Request):
@@ -52,7 +69,8 @@ class Reload(_Request):
     command: Literal["reload"]
 
 
-Request = Status | Since | Ack | Shelve | Zero | Bump | Reload
+OpenToReaders = Status | Since | Readings | NotifierReport
+Request = OpenToReaders | Ack | Shelve | Zero | Bump | Reload
 
 _REQUEST: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="command")])
 

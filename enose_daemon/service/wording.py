@@ -49,13 +49,29 @@ def describe_unknown(result: Fields) -> str:
     return f"unknown gas ({told})" if told else "unknown gas"
 
 
+def describe_candidate(candidate: Fields) -> str:
+    gases = " + ".join(map(describe_finding, candidate["analytes"])) or "no gas"
+    return f"{gases}, {100 * candidate['probability']:.0f} % likely"
+
+
 def describe_result(result: Fields) -> str:
     if result["status"] == "none":
         return "clean air"
     if result["status"] == "invalid":
         return f"no reading: {result.get('reason')}"
-    unknown = [describe_unknown(result)] if result["status"] == "unknown" else []
-    return ", ".join(unknown + [describe_finding(found) for found in result.get("analytes", ())])
+    candidates = [describe_candidate(each) for each in result.get("candidates") or ()]
+    found = [describe_finding(each) for each in result.get("analytes", ())]
+    if result["status"] == "identified":
+        return "; could be ".join([", ".join(found), *candidates[1:]])
+    if candidates:
+        return f"in doubt: {'; or '.join(candidates)}"
+    return ", ".join([describe_unknown(result), *found])
+
+
+def describe_person(message: Fields) -> str | None:
+    """Who acknowledged or shelved: the name that they gave, and the key that they held."""
+    operator, key = message.get("operator"), message.get("by")
+    return f"{operator} (key {key})" if operator and key else operator or key
 
 
 def describe_alarm(alarm: Fields) -> str:
@@ -64,6 +80,8 @@ def describe_alarm(alarm: Fields) -> str:
         # An alert also carries the current result, whose reason may be another matter.
         reason = alarm.get("reason") if alarm.get("status") == "unknown" else None
         text = describe_unknown({**alarm, "reason": reason})
+    if alarm.get("in_doubt"):
+        text += ", in doubt"
     if "value" in alarm:
         text += f", now {number(alarm['value'])} {alarm['unit']}"
     if alarm.get("peak") != alarm.get("value"):
@@ -85,7 +103,8 @@ def describe(message: Message) -> str:
             text = f"event {message['event_id']} ended{after}: {describe_result(message)}"
         case "alert.gas" | "alert.unknown" | "alert.fault":
             heading = f"alarm {message['id']} {message['state']} ({message['severity']})"
-            text = f"{heading}: {describe_alarm(message)}"
+            by = f" by {person}" if (person := describe_person(message)) else ""
+            text = f"{heading}{by}: {describe_alarm(message)}"
         case "heartbeat":
             text = f"state: {message['state']}"
         case topic:

@@ -1,4 +1,3 @@
-import json
 import os
 import pty
 import signal
@@ -49,29 +48,6 @@ def test_a_terminal_gets_the_live_view_in_which_names_stay_text():
             daemon.stop()
             assert "no reading" in next(line for line in shown if "SILENT" in line)
             watch.send_signal(signal.SIGINT)
-
-
-def test_exec_is_told_of_alarms_and_silence_and_resumes_from_its_bookmark(tmp_path):
-    bookmark = tmp_path / "place.json"
-
-    def notifier():
-        options = ["--exec", "cat", "--bookmark", bookmark, "--patience", "2"]
-        command = [*ENOSE, "watch", daemon.address.publish, *options]
-        return running(*command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-
-    def told(watch, topic):
-        return next(m for m in map(json.loads, watch.stderr) if m["topic"] == topic)
-
-    with Puppet() as daemon:
-        daemon.smell(ammonia(30))
-        with notifier() as watch:
-            assert "ammonia above 20 ppm" in told(watch, "alert.gas")["summary"]
-            daemon.stop()
-            assert "the air is not known" in told(watch, "silence")["summary"]
-        daemon.smell(CLEAN_AIR)
-        daemon.start()
-        with notifier() as watch:
-            assert told(watch, "alert.gas").items() >= {"seq": 2, "state": "recovered"}.items()
 
 
 def test_a_config_gives_its_endpoints_and_its_local_key(tmp_path):

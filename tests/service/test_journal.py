@@ -1,10 +1,14 @@
+import os
 import sqlite3
 from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgpack
 import pytest
 
-from enose_daemon.service.journal import Journal, read_journal
+from enose_daemon.service.journal import Journal, read_journal, read_periods
+from enose_daemon.service.summary import Period
 from enose_daemon.types.errors import InputError
 
 
@@ -41,12 +45,12 @@ def test_drops_the_oldest_past_its_quota_and_keeps_counting(tmp_path):
 def test_a_newer_format_is_refused_and_untouched(tmp_path):
     path = filled(tmp_path).path
     with closing(sqlite3.connect(path)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     before = path.read_bytes()
-    with pytest.raises(InputError, match=r"journal\.db.*format version 2"):
+    with pytest.raises(InputError, match=r"journal\.db.*format version 3"):
         Journal(tmp_path, 1e6)
     assert path.read_bytes() == before
-    with pytest.raises(InputError, match="format version 2"):
+    with pytest.raises(InputError, match="format version 3"):
         list(read_journal(tmp_path))
 
 
@@ -60,3 +64,30 @@ def test_a_damaged_journal_is_set_aside(tmp_path, kept_bytes):
     assert new.id != old.id
     assert new.damaged_copy.read_bytes() == damaged
     assert len(list(read_journal(tmp_path))) == 1
+
+
+def test_readings_past_the_quota_push_out_no_message(tmp_path):
+    with closing(Journal(tmp_path, 200e3)) as journal:
+        journal.append(entries(1, 50), b"state")
+        for first in range(1, 20_000, 100):
+            periods = [Period(n, n, n + 1, "none") for n in range(first, first + 100)]
+            journal.append([], None, periods)
+    kept = [period.id for period in read_periods(tmp_path)]
+    assert kept == list(range(kept[0], 20_001))
+    assert 2000 < len(kept) < 10_000
+    assert len(list(read_journal(tmp_path))) == 50
+    assert journal.path.stat().st_size < 230e3
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it needs POSIX permissions")
+def test_a_stopped_daemons_journal_is_read_without_the_right_to_write_its_folder():
+    with TemporaryDirectory() as name:
+        filled(folder := Path(name))
+        folder.chmod(0o555)
+        user = os.geteuid()
+        os.seteuid(user or 65534)  # root may write anywhere
+        try:
+            assert len(list(read_journal(folder))) == 3
+        finally:
+            os.seteuid(user)
+            folder.chmod(0o700)

@@ -1,5 +1,6 @@
 """What the commands that talk to a running daemon share."""
 
+import getpass
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -58,11 +59,19 @@ def _endpoint(written: object, place: str) -> str:
         raise InputError(f"{place}: {error}") from error
 
 
-def seconds_in(duration: str) -> float:
+def seconds_in(duration: str, option: str = "--for") -> float:
     try:
         return parse_duration(duration)
     except ValueError as error:
-        raise InputError(f"--for: {error}") from error
+        raise InputError(f"{option}: {error}") from error
+
+
+def user_name() -> str | None:
+    """Who runs this command, for the journal. A container's user may have no name."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return None
 
 
 def print_changes(alarms: Sequence[Message], as_json: bool, otherwise: str) -> None:

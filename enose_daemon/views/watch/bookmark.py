@@ -1,48 +1,64 @@
-"""A file that keeps a subscriber's place in the journal across its own restarts."""
+"""What `enose watch` keeps across its own restarts."""
 
-import json
 from pathlib import Path
+
+from pydantic import BaseModel, Field
 
 from enose_daemon.files.atomic import write_atomically
 from enose_daemon.messages import Message
 from enose_daemon.service.logs import Trouble
-from enose_daemon.types.errors import InputError
+from enose_daemon.types.errors import InputError, explaining
+from enose_daemon.views.watch.calls import Call
+from enose_daemon.views.watch.delivery import Delivery
 
-VERSION = 1
+VERSION = 2
+
+
+class Place(BaseModel):
+    """The last journaled message that was taken in. Version 1 had no more than that."""
+
+    bookmark: int
+    journal: str | None = None
+    seq: int | None = None
+    undelivered: list[Delivery] = Field(default_factory=list)
+    calls: dict[str, Call] = Field(default_factory=dict)
 
 
 class Bookmark:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._trouble = Trouble(str(path))
-        self.journal: str | None = None
-        self.seq: int | None = None
-        if path.exists():
-            self._read()
-        elif not path.parent.is_dir():
+    """With no path it keeps the place in memory alone."""
+
+    def __init__(self, path: Path | None) -> None:
+        self.path = path
+        self.place = _read(path) if path and path.exists() else Place(bookmark=VERSION)
+        if path and not path.parent.is_dir():
             raise InputError(f"{path}: there is no folder {path.parent} for the bookmark")
+        self._written = self.place.model_dump_json()
+        self._trouble = Trouble(str(path))
 
     def move_to(self, message: Message) -> None:
-        """Call when the message has been handled. A full disk must not stop the alerts."""
-        journal, seq = message.get("journal"), message.get("seq")
-        if seq is None or (journal, seq) == (self.journal, self.seq):
+        if message.get("seq") is not None:
+            self.place.journal, self.place.seq = message.get("journal"), message["seq"]
+
+    def save(self) -> None:
+        """A full disk must not stop the alerts."""
+        if not self.path or (text := self.place.model_dump_json()) == self._written:
             return
         try:
-            place = {"bookmark": VERSION, "journal": journal, "seq": seq}
-            write_atomically(self._path, json.dumps(place).encode())
+            write_atomically(self.path, text.encode())
         except OSError as error:
             self._trouble.failed(f"cannot write the bookmark: {error.strerror}")
         else:
-            self.journal, self.seq = journal, seq
+            self._written = text
             self._trouble.recovered()
 
-    def _read(self) -> None:
-        try:
-            place = json.loads(self._path.read_bytes())
-            if (version := place["bookmark"]) != VERSION:
-                raise InputError(f"{self._path}: a bookmark of version {version}; upgrade enose")
-            self.journal, self.seq = place["journal"], int(place["seq"])
-        except OSError as error:
-            raise InputError(f"{self._path}: cannot read the bookmark: {error.strerror}") from error
-        except (ValueError, KeyError, TypeError) as error:
-            raise InputError(f"{self._path}: not a bookmark. Name a file that is new") from error
+
+def _read(path: Path) -> Place:
+    try:
+        with explaining(path):
+            place = Place.model_validate_json(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path}: not a bookmark. Name a file that is new") from error
+    if place.bookmark > VERSION:
+        raise InputError(f"{path}: a bookmark of version {place.bookmark}; upgrade enose")
+    place.bookmark = VERSION
+    return place
