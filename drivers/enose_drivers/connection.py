@@ -1,11 +1,14 @@
 """Keeps any driver connected: retries, back-off, the identity check, and reports of losses."""
 
+import logging
 import re
 import time
 from typing import Any, Self
 
+import numpy as np
+
 from enose_drivers.block import Block, Stage
-from enose_drivers.contract import DeviceError, DeviceInfo, Driver
+from enose_drivers.contract import DeviceError, DeviceInfo, Driver, EndOfSamples
 from enose_drivers.notices import BadFrames, Connected, Gap, Lost, Notice
 from enose_drivers.timeline import Timeline, merged
 
@@ -15,11 +18,16 @@ LONGEST_PAUSE = 0.2  # of one call to `poll`, while it waits to retry
 REPORT_INTERVAL = 10.0  # a noisy line gets one summary in this time, and floods no log
 STEADY_BLOCKS = 10  # a link that fails sooner keeps its back-off, so flapping floods no log
 MOST_REASONS = 16  # that are reported in one outage
+NOISY_FRAMES = 3
 SHOWN_BYTES = 60
+# A library may raise anything when its link drops, and some call `sys.exit`.
+_FAILURES = (Exception, SystemExit)
+
+log = logging.getLogger(__name__)
 
 
 class Connection:
-    """Call `poll` in a loop, from one thread. It tries for ever, and never raises DeviceError.
+    """Call `poll` in a loop, from one thread. It tries for ever, whatever a driver raises.
 
     The first device that delivers a sample is the only one accepted afterwards.
     """
@@ -28,7 +36,8 @@ class Connection:
         self.driver = driver
         self.info: DeviceInfo | None = None
         self._opened: DeviceInfo | None = None
-        self._blocks = 0  # since the link was opened
+        self._blocks = 0  # since samples began, or resumed
+        self._awaiting_first = False  # no sample has come since the link was opened
         self._timeline = Timeline(None)
         self._stage: Stage | None = None
         self._heard_at = self._retry_at = self._report_at = 0.0
@@ -46,7 +55,8 @@ class Connection:
     def poll(self) -> list[Block | Notice]:
         """What came within a fraction of a second. Opening a mute device takes a few seconds.
 
-        A finite source raises EndOfSamples at its end.
+        A finite source raises EndOfSamples at its end. A file that cannot be understood raises
+        its own error, since reading it again would not help.
         """
         try:
             if self._opened is None:
@@ -55,9 +65,15 @@ class Connection:
             block = self.driver.read()
             if block is not None and len(block):
                 return self._deliver(block, self._opened)
-            self._check_silence(self._opened)
+            if reason := self._silence(self._opened):
+                return self._report_loss(reason) if self.driver.is_talking else self._lose(reason)
         except (DeviceError, OSError) as error:
             return self._lose(str(error))
+        except _FAILURES as error:
+            if isinstance(error, EndOfSamples) or not self.driver.live:
+                raise
+            log.debug("the driver failed", exc_info=True)
+            return self._lose(f"the driver failed: {type(error).__name__}: {error!s:.300}")
         return [*self._reports()] if self._blocks else []
 
     def set_stage(self, stage: Stage) -> bool:
@@ -65,13 +81,16 @@ class Connection:
         self._stage = stage
         try:
             return self._opened is not None and self.driver.set_stage(stage)
-        except (DeviceError, OSError):
+        except _FAILURES:
             self.close()
             return False
 
     def close(self) -> None:
         self._opened, self._blocks = None, 0
-        self.driver.close()
+        try:
+            self.driver.close()
+        except _FAILURES:
+            log.debug("the driver failed to close", exc_info=True)
 
     def _open_when_due(self) -> None:
         wait = self._retry_at - time.monotonic()
@@ -87,11 +106,14 @@ class Connection:
             )
         if self._stage is not None:
             self.driver.set_stage(self._stage)
-        self._opened = info
+        self._opened, self._awaiting_first = info, True
         self._note_heard()
 
     def _deliver(self, block: Block, info: DeviceInfo) -> list[Block | Notice]:
+        if self.driver.live:
+            _check_shape(block, info)
         self._note_heard()
+        self._awaiting_first = False
         self._blocks += 1
         reopened = self._blocks == 1
         if self._blocks == STEADY_BLOCKS:
@@ -110,25 +132,36 @@ class Connection:
     def _note_heard(self) -> None:
         self._heard_at, self._bad_when_heard = time.monotonic(), self.driver.bad_frames
 
-    def _check_silence(self, info: DeviceInfo) -> None:
-        limit = max(self.driver.patience, 3 / info.rate if info.rate else 0)
-        if not self.driver.live or time.monotonic() - self._heard_at < limit:
-            return
-        if self.driver.bad_frames > self._bad_when_heard:
-            frame = self.driver.last_bad_frame
-            raise DeviceError(
+    def _silence(self, info: DeviceInfo) -> str | None:
+        """Why the samples count as lost, once they are overdue."""
+        driver, waited = self.driver, time.monotonic() - self._heard_at
+        limit = max(driver.patience, 3 / info.rate if info.rate else 0)
+        if not driver.live or waited < limit:
+            return None
+        frame, unreadable = driver.last_bad_frame, driver.bad_frames - self._bad_when_heard
+        # A board that warms up prints text or nothing. Steady noise is a wrong baud rate.
+        noise = unreadable >= NOISY_FRAMES and not frame.isascii()
+        starting = self._awaiting_first and not noise and driver.first_patience > limit
+        if starting and waited < (limit := driver.first_patience):
+            return None
+        slow_start = ", or raise `first_timeout` if it takes longer to warm up" if starting else ""
+        if unreadable:
+            return (
                 f"no sample for {limit:g} s, only unreadable data: {frame[:SHOWN_BYTES]!r}. "
-                + self.driver.remedy_for(frame)
+                f"{driver.remedy_for(frame)}{slow_start}"
             )
-        raise DeviceError(
-            f"no sample for {limit:g} s. Check the device's power and cable, "
-            "or raise `timeout` if it samples less often than that"
+        return f"no sample for {limit:g} s. Check the device's power and cable" + (
+            slow_start or ", or raise `timeout` if it samples less often than that"
         )
 
     def _lose(self, reason: str) -> list[Block | Notice]:
         self.close()
         self._retry_at = time.monotonic() + self._retry_after
         self._retry_after = min(2 * self._retry_after, LONGEST_RETRY)
+        return self._report_loss(reason)
+
+    def _report_loss(self, reason: str) -> list[Block | Notice]:
+        self._blocks = 0
         cause = re.split(" b['\"]", reason)[0]  # quoted bytes differ each time
         if cause in self._reasons or len(self._reasons) >= MOST_REASONS:
             return []
@@ -145,3 +178,14 @@ class Connection:
         self._gap, self._bad_reported = None, self.driver.bad_frames
         self._report_at = time.monotonic() + REPORT_INTERVAL
         return reports
+
+
+def _check_shape(block: Block, info: DeviceInfo) -> None:
+    """Stop a driver's slip here, where it costs a reconnection and not the daemon."""
+    columns = (block.times, block.stages, block.temperature, block.humidity)
+    if block.values.shape != (len(block), len(info.channels)) or any(
+        column is not None and column.shape != (len(block),) for column in columns
+    ):
+        raise ValueError(f"a block must have a row of {len(info.channels)} values for each time")
+    if not np.isfinite(block.times).all():
+        raise ValueError("a block's times must be finite")

@@ -49,6 +49,8 @@ class Driver(ABC, Generic[SettingsT]):
         self.settings = settings
         self.bad_frames = 0
         self.last_bad_frame = b""
+        # What `enose check` should warn of. `open` fills it, from what the device turns out to be.
+        self.cautions: list[str] = []
 
     @property
     def can_wait(self) -> bool:
@@ -59,6 +61,16 @@ class Driver(ABC, Generic[SettingsT]):
     def patience(self) -> float:
         """Seconds with no sample before the link counts as lost."""
         return self.settings.timeout
+
+    @property
+    def first_patience(self) -> float:
+        """Seconds from `open` with no sample before the link counts as lost."""
+        return self.patience
+
+    @property
+    def is_talking(self) -> bool:
+        """Whether a device that gives no samples shows life, so that its link should stay open."""
+        return False
 
     @abstractmethod
     def open(self) -> DeviceInfo:

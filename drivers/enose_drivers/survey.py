@@ -19,6 +19,7 @@ class Survey:
     info: DeviceInfo | None = None
     blocks: list[Block] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)
     failure: str | None = None
     seconds: float = 0.0  # by the host's clock, from the first sample to the last
 
@@ -42,6 +43,7 @@ def survey(driver: Driver[Any], seconds: float, progress: Callable[[str, float],
                     found.notices.append(item)
             if count:
                 share = max(count / ENOUGH_SAMPLES, (time.monotonic() - first_at) / seconds)
+    found.cautions = driver.cautions
     if not (count or found.failure):
         found.failure = "the source ended before its first sample"
     return found

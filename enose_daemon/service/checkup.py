@@ -54,7 +54,7 @@ def check_up(path: Path, seconds: float, progress: Progress) -> Checkup:
         heard = survey(driver, seconds, progress)
     except InputError as error:
         heard = Survey(failure=str(error))
-    found.warnings += map(str, heard.notices)
+    found.warnings += [*heard.cautions, *map(str, heard.notices)]
     if heard.failure:
         found.problems.append(f"{path}: [device]: {heard.failure}")
     if heard.info:

@@ -1,3 +1,4 @@
+import sys
 import time
 from itertools import pairwise
 
@@ -128,3 +129,36 @@ def test_a_link_that_fails_after_each_sample_is_not_hammered(clock):
     driver.plugged_in = True
     run(link, clock, 600)
     assert len(driver.attempts) < 600 / connection.LONGEST_RETRY + 10
+
+
+def raising(error):
+    def method(*_):
+        raise error
+
+    return method
+
+
+@pytest.mark.parametrize(
+    ("method", "slip", "told"),
+    [
+        ("open", raising(KeyError("port")), "KeyError: 'port'"),
+        ("open", lambda: sys.exit("no licence"), "SystemExit: no licence"),
+        ("set_stage", raising(NotImplementedError("valve")), "NotImplementedError: valve"),
+        ("read", raising(RuntimeError("dropped")), "RuntimeError: dropped"),
+        ("read", lambda: Block(np.zeros(1), np.ones((1, 2))), "a row of 1 values"),
+        ("read", lambda: Block(np.zeros(2), np.ones((2, 1)), humidity=np.ones(1)), "each time"),
+        ("read", lambda: block(np.nan), "times must be finite"),
+        ("read", lambda: [1.5], "AttributeError"),
+    ],
+)
+def test_whatever_a_driver_raises_is_a_lost_link_that_comes_back(clock, method, slip, told):
+    link = Connection(driver := Flaky())
+    link.set_stage(Stage.SAMPLE)
+    driver.plugged_in, driver.close = True, raising(ValueError("already closed"))
+    setattr(driver, method, slip)
+    [lost] = run(link, clock, 60)
+    assert told in lost.reason
+    delattr(driver, method)
+    assert isinstance(run(link, clock, 6)[0], Connected)
+    driver.set_stage = raising(ValueError("unplugged"))
+    assert not link.set_stage(Stage.PURGE)

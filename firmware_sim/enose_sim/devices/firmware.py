@@ -28,6 +28,9 @@ class Firmware(Emulator):
         self._random = random.Random(chamber.array.seed)
         self._heard = b""
         self._held, self._held_until = b"", 0.0
+        # Wall seconds from each opening of the link to the first sample, and what is printed then.
+        self.warm_up, self.warm_up_text = 0.0, b""
+        self._warm_at = 0.0
         self._closing = False
         self.boot()
         self._thread = threading.Thread(target=self._run, name="emulator", daemon=True)
@@ -81,7 +84,11 @@ class Firmware(Emulator):
                     self.boot()
                 if self.chamber.due > 0 and self._strikes("overflow"):
                     self.chamber.skip(OVERFLOW_SAMPLES)
-                self.work()
+                if time.monotonic() >= self._warm_at:
+                    self.work()
+                else:
+                    self.chamber.skip(self.chamber.due)
+                    self._held += self.warm_up_text
                 if time.monotonic() >= self._held_until:
                     self.wire.send(self._held)
                     self._held = b""
@@ -94,7 +101,7 @@ class Firmware(Emulator):
         connections = self.wire.connections
         data = self.wire.receive()
         if self.wire.connections > connections:
-            self._heard = b""
+            self._heard, self._warm_at = b"", time.monotonic() + self.warm_up
             self.greet()
         if not self.wire.runs_at(self.baud):
             self.send(data)  # at the wrong rate, each side hears the other as rubbish
