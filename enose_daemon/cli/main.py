@@ -1,7 +1,6 @@
 """The `enose` command. A command's module loads only when it is called."""
 
 import os
-import signal
 import sys
 from io import TextIOWrapper
 from typing import Any
@@ -38,6 +37,7 @@ COMMANDS = {
         "status": "Show a daemon's state and alarms.",
         "ack": "Acknowledge alarms.",
         "shelve": "Silence an alarm for a time.",
+        "reload": "Load a new model and new limits into a running daemon.",
         "zero": "Declare that the air is clean.",
         "bump": "Prove the instrument with a marker gas.",
         "name": "Turn a recurring unknown gas into a named analyte.",
@@ -73,4 +73,4 @@ def main() -> None:
         sys.exit(f"enose: {error}")
     except BrokenPipeError:  # as under `| head`; Python would flush, and fail, again at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(128 + signal.SIGPIPE)
+        sys.exit(141)  # as if by SIGPIPE, which Windows lacks

@@ -12,11 +12,13 @@ from enose_daemon.files.columns import Column, column_for, common_unit, with_rol
 from enose_daemon.files.formats.opening import open_table
 from enose_daemon.files.labels import label_key
 from enose_daemon.files.meaning.roles import assign_roles
+from enose_daemon.files.meaning.times import TimeColumn
 from enose_daemon.files.meaning.truth import read_ages, read_groups, read_truth
 from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions
 from enose_daemon.files.table import refuse
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Floats, Ints
+from enose_daemon.types.errors import InputError
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.model import Model
 from enose_daemon.types.pattern import Pattern
@@ -43,6 +45,7 @@ class PatternTable:
     ids: list[str] | None
     groups: list[str] | None
     ages: Floats | None
+    times: Floats | None = None  # in seconds, if every row has a time that can be read
 
     def __len__(self) -> int:
         return len(self.responses)
@@ -97,6 +100,7 @@ class PatternTable:
             amounts=self.amounts,
             groups=number_groups([self]),
             ages=self.ages,
+            times=self.times,
         )
 
 
@@ -116,8 +120,9 @@ def read_pattern_table(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS)
             "`enose analyze` finds the responses in a recording",
             table.path,
         )
+    times = _times(rows, columns)
     return PatternTable(
-        table.path, columns, responses, analytes, amounts, rows.lines, ids, groups, ages
+        table.path, columns, responses, analytes, amounts, rows.lines, ids, groups, ages, times
     )
 
 
@@ -147,6 +152,18 @@ def with_ranges(analytes: Sequence[Analyte], amounts: Floats) -> tuple[Analyte, 
             analyte = analyte.model_copy(update=ends)
         ranged.append(analyte)
     return tuple(ranged)
+
+
+def _times(rows: Rows, columns: Sequence[Column]) -> Floats | None:
+    """A table needs no times, so those that cannot be read are no error."""
+    time, date = (next((c for c in columns if c.why == role), None) for role in ("time", "date"))
+    if (clock := time or date) is None:
+        return None
+    try:
+        times = TimeColumn(rows.table, clock, date if time else None).seconds(rows)
+    except InputError:
+        return None
+    return times if np.isfinite(times).all() else None
 
 
 def _is_smooth(values: Floats) -> bool:

@@ -20,6 +20,7 @@ def test_id_time_group_and_age_are_not_channels(saved):
     examples = table.examples()
     assert (table.channels, table.ids) == (("s1",), ["#007", "#008", "#009"])
     assert (examples.groups.tolist(), examples.ages.tolist()) == ([0, 1, 0], [1, 2, 2])
+    assert examples.times.tolist() == [5, 6, 7]
     assert (examples.analytes[0].low, examples.analytes[0].high) == (10, 40)
 
 

@@ -3,18 +3,14 @@
 import time
 
 from enose_drivers.block import Block
-from enose_drivers.contract import DeviceInfo, Driver
+from enose_drivers.contract import DeviceInfo
 from enose_drivers.lines.parser import LineParser
 from enose_drivers.lines.settings import LinesSettings
-from enose_drivers.serial_link import SerialLink
+from enose_drivers.serial_link import ListeningDriver
 
 
-class LinesDriver(Driver[LinesSettings]):
+class LinesDriver(ListeningDriver[LinesSettings]):
     Settings = LinesSettings
-
-    def __init__(self, settings: LinesSettings) -> None:
-        super().__init__(settings)
-        self._link = SerialLink(settings)
 
     def open(self) -> DeviceInfo:
         self._link.open()
@@ -23,7 +19,7 @@ class LinesDriver(Driver[LinesSettings]):
         return DeviceInfo(identity, self.settings.channels, self.settings.unit)
 
     def read(self) -> Block | None:
-        return self._parser.feed(self._link.read(), time.monotonic())
+        return self._parser.feed(self._link.read(), time.perf_counter())
 
     def remedy_for(self, frame: bytes) -> str:
         if not frame.isascii():
@@ -32,6 +28,3 @@ class LinesDriver(Driver[LinesSettings]):
             f"That line has {len(self._parser.cells(frame))} cells, and `columns` lists "
             f'{len(self.settings.columns)}. Check them and `separator`; "-" skips a cell of text'
         )
-
-    def close(self) -> None:
-        self._link.close()

@@ -5,12 +5,12 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from enose_drivers.names import IGNORED, Names
-from enose_drivers.serial_link import SerialSettings
+from enose_drivers.serial_link import ListeningSettings
 
 ROLES = ("time", "stage", "temperature", "humidity")
 
 
-class LinesSettings(SerialSettings):
+class LinesSettings(ListeningSettings):
     columns: Names
     separator: str = Field(",", min_length=1)
     time_unit: Literal["s", "ms", "us"] = "s"
