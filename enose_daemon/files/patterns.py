@@ -15,7 +15,7 @@ from enose_daemon.files.meaning.roles import assign_roles
 from enose_daemon.files.meaning.times import TimeColumn
 from enose_daemon.files.meaning.truth import read_ages, read_groups, read_truth
 from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions
-from enose_daemon.files.table import refuse
+from enose_daemon.files.table import Rows, refuse
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Floats, Ints
 from enose_daemon.types.errors import InputError
