@@ -1,5 +1,6 @@
 """The daemon's loop: it owns the sockets, the threads and the clock, and waits on them."""
 
+import threading
 import time
 from contextlib import ExitStack, closing, suppress
 from functools import partial
@@ -15,7 +16,7 @@ from enose_daemon.service.gate import Gate
 from enose_daemon.service.journal import Journal
 from enose_daemon.service.keys import read_keyring
 from enose_daemon.service.locks import hold_lock
-from enose_daemon.service.logs import setup_logs
+from enose_daemon.service.logs import log, setup_logs
 from enose_daemon.service.monitor import Monitor
 from enose_daemon.service.outbox import Outbox
 from enose_daemon.service.pool import Pool
@@ -48,6 +49,9 @@ class Daemon:
     def __init__(self, setup: Setup, resources: ExitStack) -> None:
         config, hold = setup.config, resources.enter_context
         driver = make_driver(config, setup.path)
+        self._dead_thread: str | None = None
+        resources.callback(setattr, threading, "excepthook", threading.excepthook)
+        threading.excepthook = self._note_dead_thread
         hold(hold_lock(config.state_dir / "lock", config.state_dir, "state_dir"))
         self._gate = Gate(read_keyring(config.bus.keys) if config.bus.keys else None, resources)
         self._publisher = Publisher(self._gate, config, driver.can_wait, resources)
@@ -66,6 +70,8 @@ class Daemon:
             self._poller.register(source, zmq.POLLIN)
         self._beat_at = time.monotonic()
         self._ended = False
+        # One call to a driver may wait for a whole slow scan.
+        self._hung_after = max(HUNG_DRIVER_SECONDS, 2 * driver.settings.timeout)
 
     def run(self, signals: set[int]) -> None:
         self._systemd.ready()
@@ -135,11 +141,19 @@ class Daemon:
             # A replay has no need to outrun the first worker.
             if self._acquisition.driver.live or self._pool.peers or self._pool.deserted:
                 self._acquisition.start()
-        elif not self._ended and now - polled_at > HUNG_DRIVER_SECONDS:
+        elif not self._ended and now - polled_at > self._hung_after:
             if self._monitor.connected:
                 self._monitor.take(Lost("the driver has stopped answering"))
             return
         self._systemd.alive()
+
+    def _note_dead_thread(self, death: threading.ExceptHookArgs) -> None:
+        name = death.thread.name if death.thread else "unknown"
+        log.error("the %s thread has died", name, exc_info=death.exc_value)
+        self._dead_thread = (
+            f"the {name} thread has died ({death.exc_type.__name__}: {death.exc_value!s:.200}). "
+            "Restart the daemon"
+        )
 
     def _beat(self, now: float) -> None:
         monitor = self._monitor
@@ -150,6 +164,7 @@ class Daemon:
         monitor.condition("journal", unjournaled and f"nothing is being journaled: {unjournaled}")
         monitor.condition("disk", unrecorded and f"samples are not being recorded: {unrecorded}")
         monitor.condition("notifier", self._outbox.notifiers.trouble())
+        monitor.condition("thread", self._dead_thread)
         monitor.condition("workers", "there is no worker" if self._pool.deserted else None)
         monitor.flush()
         if self._publisher.metrics:

@@ -37,7 +37,9 @@ class Recorder:
             self._add(arrival)
         elif self._quota_bytes and not self._thread and isinstance(arrival, Connected):
             files = RotatingFiles(self._folder, self._quota_bytes, arrival.info)
-            self._thread = threading.Thread(target=self._run, args=[files], daemon=True)
+            self._thread = threading.Thread(
+                target=self._run, args=[files], name="recorder", daemon=True
+            )
             self._thread.start()
 
     def close(self) -> None:
@@ -62,15 +64,16 @@ class Recorder:
             self._wake.clear()
             last = self._closing
             if blocks := self._blocks.take():
-                self._write(files, join_blocks(blocks))
+                self._write(files, blocks)
         files.close()
 
-    def _write(self, files: RotatingFiles, block: Block) -> None:
+    def _write(self, files: RotatingFiles, blocks: list[Block]) -> None:
         dropped, self._dropped = self._dropped, False
         try:
-            files.write(block)
-        except OSError as error:
+            files.write(join_blocks(blocks))
+        except Exception as error:  # the next batch tries again, in a new file
+            cause = error.strerror if isinstance(error, OSError) else repr(error)
+            self.trouble = f"{self._folder}: {cause}"
             files.close()
-            self.trouble = f"{self._folder}: {error.strerror}"
         else:
             self.trouble = self.trouble if dropped else None

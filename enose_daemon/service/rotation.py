@@ -54,7 +54,8 @@ class RotatingFiles:
         for file in reversed(files):
             used += file.stat().st_size
             if used > self._closed_bytes:
-                file.unlink()
+                with suppress(PermissionError):  # on Windows, while a program has it open
+                    file.unlink()
         name = f"{number:08}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}.mcap"
         self._writer = McapWriter(self._folder / name, self._info)
         self._close_at, self._has_samples = time.monotonic() + LONGEST_FILE_SECONDS, False

@@ -1,7 +1,7 @@
 """A real driver and its connection at one end of a wire, and an emulator at the other."""
 
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from enose_drivers.block import Block
 from enose_drivers.connection import Connection
 from enose_drivers.registry import driver_class
 from enose_sim import FilmArray
+from enose_sim.chamber import Chamber
 from enose_sim.serving import emulator_class, serve
 
 DEVICES = ["jpl", "cmos", "nidaq", "scpi", "lines"]
@@ -93,6 +94,18 @@ def rigged(device, port=None, **settings):
     array = MarkedArray(device)
     with (
         serve(device, array, speed=SAMPLES_A_SECOND * array.period, port=port) as emulator,
+        connected(emulator.table, emulator, **{"timeout": 60} | settings) as rig,
+    ):
+        yield rig
+
+
+@contextmanager
+def rigged_model(device, model, **settings):
+    """`model` is the class of an emulator other than the usual one for this driver."""
+    array = MarkedArray(device)
+    chamber = Chamber(array, array.period, SAMPLES_A_SECOND * array.period, ())
+    with (
+        closing(model(chamber)) as emulator,
         connected(emulator.table, emulator, **{"timeout": 60} | settings) as rig,
     ):
         yield rig

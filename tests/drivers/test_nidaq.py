@@ -13,15 +13,17 @@ from enose_drivers.block import Stage
 from enose_drivers.contract import DeviceError
 from enose_drivers.nidaq.settings import Divider
 from enose_drivers.notices import Lost
+from enose_drivers.survey import survey
 from enose_sim import FilmArray, Release
+from enose_sim.devices.nidaq import LoadingCard
 from enose_sim.serving import serve
-from tests.drivers.rig import connected, make_driver, rigged
+from tests.drivers.rig import connected, make_driver, rigged, rigged_model
 
 
 def test_the_divider_gives_ohms_and_an_open_film_is_infinite():
     divider = Divider(series_ohms=(10e3, 20e3), excitation=5, bias=2, gain=10)
     volts = np.array([[5.0, -10.0], [30.0, 31.0]])
-    assert divider.ohms(volts).tolist() == [[10e3, 5e3], [np.inf, np.inf]]
+    np.testing.assert_allclose(divider.ohms(volts), [[10e3, 5e3], [np.inf, np.inf]])
 
 
 def test_with_no_divider_or_names_it_gives_volts_under_the_inputs_names():
@@ -110,7 +112,7 @@ def test_a_server_that_is_not_running_gets_the_remedy():
 @pytest.mark.skipif(ctypes.util.find_library("nidaqmx"), reason="NI's runtime is installed")
 def test_a_missing_runtime_gets_the_remedy():
     driver = make_driver({"driver": "nidaq", "inputs": "Dev1/ai0:15"})
-    with pytest.raises(DeviceError, match="nidaqmx installdriver"):
+    with pytest.raises(DeviceError, match=r"installdriver.*Debian, Arm.*gRPC"):
         driver.open()
 
 
@@ -119,3 +121,60 @@ def test_a_missing_extra_names_its_install_line(monkeypatch):
     monkeypatch.setitem(sys.modules, "nidaqmx", None)
     with connected({"driver": "nidaq", "inputs": "Dev1/ai0"}) as rig:
         assert 'pip install ".[ni]"' in rig.notice(Lost).reason
+
+
+def test_a_card_with_only_differential_inputs_needs_no_setting():
+    with rigged("nidaq") as rig:
+        rig.emulator.terminals = ("Diff",)
+        rig.take()
+    assert not rig.all(Lost)
+
+
+def test_a_refused_setting_is_reported_with_the_values_that_the_card_allows():
+    with rigged("nidaq", terminals="RSE") as rig:
+        rig.emulator.terminals = ("Diff",)
+        reason = rig.notice(Lost).reason
+    assert "Check `terminals`" in reason
+    assert "Property: DAQmx_AI_TermCfg" in reason
+    assert reason.endswith("Possible Values: DAQmx_Val_Diff)")
+
+
+class HighOhmFilms(LoadingCard):
+    open_films = (2,)
+
+    def __init__(self, chamber):
+        chamber.array.resistance[:3] = 1e6, 2e4, 1e6
+        super().__init__(chamber)
+
+
+def test_a_usb_6009s_load_is_allowed_for_and_an_open_film_is_infinite():
+    with rigged_model("nidaq", HighOhmFilms) as rig:
+        rig.take()
+    np.testing.assert_allclose(rig.values[:, :2] / [1e6, 2e4], 1, atol=0.025)
+    assert np.isposinf(rig.values[:, 2]).all()
+
+
+def test_the_load_is_warned_of_and_is_left_out_behind_a_buffer():
+    with rigged_model("nidaq", HighOhmFilms) as rig:
+        table = rig.emulator.table
+        bare, buffered = (
+            survey(make_driver(table, divider=table["divider"] | keys), 0.01, lambda *_: None)
+            for keys in ({}, {"buffered": True})
+        )
+    assert "`buffered = true`" in bare.cautions[0]
+    assert not buffered.cautions
+    assert buffered.blocks[0].values[0, 0] < 0.6e6  # as this card is in fact loading the film
+
+
+def test_the_valves_are_shut_at_the_stop():
+    with rigged("nidaq") as rig:
+        rig.take()
+        assert rig.emulator.valve_lines == (True, False)
+    assert rig.emulator.valve_lines == (False, False)
+
+
+def test_valves_that_were_left_open_are_shut_even_if_the_inputs_are_refused():
+    with rigged("nidaq", rate=40000) as rig:
+        rig.emulator.valve_lines = (True, True)
+        rig.notice(Lost, "`rate`")
+        assert rig.emulator.valve_lines == (False, False)

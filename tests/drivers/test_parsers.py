@@ -13,7 +13,8 @@ from enose_drivers.contract import DeviceError
 from enose_drivers.jpl.protocol import ReplyParser, decode_sample
 from enose_drivers.lines.parser import LineParser
 from enose_drivers.lines.settings import LinesSettings
-from enose_drivers.scpi.scan import parse_scan
+from enose_drivers.scpi.dialects import Keithley2700, Keysight34970
+from enose_drivers.scpi.settings import ScpiSettings
 from enose_sim.devices import cmos, jpl
 
 quick = settings(max_examples=60, deadline=None, derandomize=True)
@@ -127,8 +128,10 @@ def test_a_frame_that_never_ends_is_counted_once_in_bounded_memory(kind):
 )
 def test_any_scpi_reply_is_a_scan_or_a_value_error(cells, stamped):
     reply = b",".join(cell if isinstance(cell, bytes) else b"%r" % cell for cell in cells) + b"\n"
-    with suppress(ValueError):
-        assert parse_scan(reply, [101], stamped)[0].shape == (1,)
+    scanner = ScpiSettings(resource="scanner", inputs="101", timestamps=stamped)
+    for dialect in Keysight34970(scanner), Keithley2700(scanner):
+        with suppress(ValueError):
+            assert dialect.parse(reply)[0].shape == (1,)
 
 
 @quick

@@ -23,11 +23,13 @@ FOR_EVER = 1e9
 
 
 @contextmanager
-def live(folder, device="lines", array=ARRAY, model=None, command=ENOSE, **keys):
+def live(folder, device="lines", array=ARRAY, model=None, command=ENOSE, timeout=None, **keys):
     """A daemon with one limit, past its warm-up, and the emulator that it reads."""
+    settings = {"timeout": timeout} if timeout else {}
+    keys = {"alarm": [LIMIT], **keys}
     with (
         serve(device, array, speed=SPEED, period=STEP, port=0) as emulator,
-        Rig(folder, model or calibrated(), emulator.table, **{"alarm": [LIMIT], **keys}) as daemon,
+        Rig(folder, model or calibrated(), emulator.table | settings, **keys) as daemon,
     ):
         daemon.command = command
         daemon.start().expect("reading", status="none")

@@ -71,7 +71,10 @@ def test_a_hung_driver_is_a_fault_and_starves_the_watchdog(tmp_path, monkeypatch
         def notes():
             return [manager.recv(999) for _ in range(99) if select.select([manager], [], [], 0)[0]]
 
-        with live(tmp_path, command=[sys.executable, "-c", HANGS_ON_SIGUSR1]) as (daemon, _):
+        with live(tmp_path, command=[sys.executable, "-c", HANGS_ON_SIGUSR1], timeout=1) as (
+            daemon,
+            _,
+        ):
             daemon.until(lambda: b"WATCHDOG=1" in notes())
             daemon.process.send_signal(signal.SIGUSR1)
             daemon.expect("alert.fault", id="device", text="the driver has stopped answering")
@@ -80,3 +83,35 @@ def test_a_hung_driver_is_a_fault_and_starves_the_watchdog(tmp_path, monkeypatch
             daemon.expect("heartbeat", state="fault")
             daemon.expect("heartbeat", state="fault")
             assert b"WATCHDOG=1" not in notes()
+
+
+def test_a_scan_that_is_slow_but_within_its_timeout_is_no_hung_driver(tmp_path):
+    command = [sys.executable, "-c", HANGS_ON_SIGUSR1]
+    with live(tmp_path, "scpi", command=command, timeout=60) as (daemon, scanner):
+        scanner.late_by = 3.5
+        scanner.inject("late")
+        resumed = scanner.now + (scanner.late_by + 1) * scanner.chamber.speed
+        daemon.until(lambda: daemon.expect("reading").get("sample_time", 0) > resumed)
+    assert not daemon.heard("alert.fault", id="device")
+
+
+DIES_ON_SIGUSR1 = """
+import signal, threading
+from enose_daemon.cli.main import main
+from enose_daemon.files.mcap import McapWriter
+def harm(*_):
+    del McapWriter.flush
+    threading.Thread(target=lambda: 1 / 0, name="helper").start()
+signal.signal(signal.SIGUSR1, harm)
+main()
+"""
+
+
+def test_a_recorder_that_breaks_and_a_thread_that_dies_are_faults(tmp_path):
+    with live(tmp_path, command=[sys.executable, "-c", DIES_ON_SIGUSR1]) as (daemon, _):
+        daemon.process.send_signal(signal.SIGUSR1)
+        [disk] = daemon.until(lambda: daemon.heard("alert.fault", id="disk"))
+        [thread] = daemon.until(lambda: daemon.heard("alert.fault", id="thread"))
+        daemon.expect("reading", status="none")
+    assert "AttributeError" in disk["text"]
+    assert "the helper thread has died (ZeroDivisionError" in thread["text"]

@@ -1,13 +1,15 @@
 """One continuous, hardware-timed task for the inputs, and one for the valves."""
 
 import time
-from typing import Any
+from contextlib import suppress
+from itertools import groupby
+from typing import Any, get_args
 
 import numpy as np
 
 from enose_drivers.block import Block, Floats, Stage
 from enose_drivers.contract import DeviceError, DeviceInfo, Driver
-from enose_drivers.nidaq.settings import NidaqSettings
+from enose_drivers.nidaq.settings import NidaqSettings, Terminals
 from enose_drivers.valves import Valves
 
 BLOCK_SECONDS = 0.1
@@ -22,6 +24,7 @@ class NidaqDriver(Driver[NidaqSettings]):
     def __init__(self, settings: NidaqSettings) -> None:
         super().__init__(settings)
         self._runtime: Any = None
+        self._outputs: Any = None
         cycle = dict(settings.cycle or ())
         self._valves = Valves([(Stage[name.upper()], seconds) for name, seconds in cycle.items()])
 
@@ -33,9 +36,12 @@ class NidaqDriver(Driver[NidaqSettings]):
         self._taken = 0
         self._switches: list[tuple[int, Stage]] = []  # from which sample on
         with self._runtime.explained():
+            if self.settings.valves:  # first, so that they are safe even if the inputs are refused
+                self._set_up_valves(self.settings.valves)
             info = self._set_up_inputs()
             if self.settings.valves:
-                self._set_up_valves(self.settings.valves)
+                self._switches.append((0, self._valves.stage_at(0)))
+                self._open_valves(self._valves.stage_at(0))
             self._inputs.start()
         return info
 
@@ -65,26 +71,36 @@ class NidaqDriver(Driver[NidaqSettings]):
         return True
 
     def close(self) -> None:
+        """Leave both valves shut, as a card's lines keep their state when their task has gone."""
+        if self._outputs is not None:
+            with suppress(DeviceError), self._runtime.explained():
+                self._open_valves(Stage.REFERENCE)
+            self._outputs = None
         if self._runtime is not None:
             self._runtime.close()
 
     def _set_up_inputs(self) -> DeviceInfo:
-        from nidaqmx.constants import AcquisitionType, TerminalConfiguration
+        from nidaqmx.constants import AcquisitionType, TaskMode, TerminalConfiguration
         from nidaqmx.stream_readers import AnalogMultiChannelReader
+        from nidaqmx.utils import unflatten_channel_string
 
         settings = self.settings
         self._inputs = task = self._runtime.task(settings.inputs)
-        task.ai_channels.add_ai_voltage_chan(
-            settings.inputs,
-            terminal_config=TerminalConfiguration[settings.terminals],
-            min_val=-settings.range_volts,
-            max_val=settings.range_volts,
-        )
+        for terminals, inputs in groupby(
+            unflatten_channel_string(settings.inputs), self._terminals
+        ):
+            task.ai_channels.add_ai_voltage_chan(
+                ",".join(inputs),
+                terminal_config=TerminalConfiguration[terminals],
+                min_val=-settings.range_volts,
+                max_val=settings.range_volts,
+            )
         task.timing.cfg_samp_clk_timing(
             settings.rate,
             sample_mode=AcquisitionType.CONTINUOUS,
             samps_per_chan=max(1000, round(settings.rate * BUFFER_SECONDS)),
         )
+        task.control(TaskMode.TASK_COMMIT)  # a card that is in use fails here, before a valve opens
         self._rate = task.timing.samp_clk_rate  # the nearest that the device's clock can do
         self._reader = AnalogMultiChannelReader(task.in_stream)
         self._reader.verify_array_shape = False  # it would cost a call for each read
@@ -93,8 +109,27 @@ class NidaqDriver(Driver[NidaqSettings]):
             [name.removeprefix(f"{device.name}/") for name in task.channel_names]
         )
         self._width = len(channels)
-        identity = f"NI {device.product_type} {device.serial_num:08X}"
+        self._allow_for_load(card := device.product_type)
+        identity = f"NI {card} {device.serial_num:08X}"
         return DeviceInfo(identity, channels, "ohm" if settings.divider else "V", self._rate)
+
+    def _terminals(self, channel: str) -> str:
+        if self.settings.terminals:
+            return self.settings.terminals
+        offered = self._runtime.terminals_of(channel)
+        return next((each for each in get_args(Terminals) if each in offered), "DEFAULT")
+
+    def _allow_for_load(self, card: str) -> None:
+        divider = self.settings.divider
+        self._load = load = divider.load_on(card) if divider else None
+        self.cautions = []
+        if divider and load and not divider.input_ohms:
+            self.cautions.append(
+                f"each input of a {card} loads its divider with {load.ohms / 1000:g} kohm to "
+                f"{load.volts:g} V. The values allow for that, but a film near or above that "
+                "resistance is read coarsely. Put a buffer in front of each input, "
+                "and then set `buffered = true` under [device.divider]"
+            )
 
     def _names(self, inputs: list[str]) -> tuple[str, ...]:
         divider = self.settings.divider
@@ -109,9 +144,7 @@ class NidaqDriver(Driver[NidaqSettings]):
 
         self._outputs = self._runtime.task(lines)
         self._outputs.do_channels.add_do_chan(lines, line_grouping=LineGrouping.CHAN_PER_LINE)
-        stage = self._valves.stage_at(0)
-        self._open_valves(stage)
-        self._switches.append((0, stage))
+        self._open_valves(Stage.REFERENCE)
 
     def _open_valves(self, stage: Stage) -> None:
         self._outputs.write([stage == Stage.SAMPLE, stage == Stage.PURGE])
@@ -130,7 +163,7 @@ class NidaqDriver(Driver[NidaqSettings]):
         return stages[current].astype(np.uint8)
 
     def _values(self, volts: Floats) -> Floats:
-        values = self.settings.divider.ohms(volts) if self.settings.divider else volts
+        values = self.settings.divider.ohms(volts, self._load) if self.settings.divider else volts
         limit = _CLIPPED * self.settings.range_volts
         if volts.max() >= limit or volts.min() <= -limit:
             values = np.where(np.abs(volts) >= limit, np.copysign(np.inf, volts), values)

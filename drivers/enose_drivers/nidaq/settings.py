@@ -1,6 +1,6 @@
 """The inputs, the circuit in front of them, and the valves."""
 
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel, Field, PositiveFloat, model_validator
@@ -8,6 +8,20 @@ from pydantic import BaseModel, Field, PositiveFloat, model_validator
 from enose_drivers.block import Floats
 from enose_drivers.contract import DriverSettings
 from enose_drivers.names import Names
+
+Terminals = Literal["RSE", "NRSE", "DIFF", "PSEUDO_DIFF"]  # in order of preference
+
+
+class InputLoad(NamedTuple):
+    """An input that acts on its source as a resistor to a fixed voltage."""
+
+    ohms: float
+    volts: float
+
+
+# These have a resistor network in front of the multiplexer. Most other cards are over 1 GΩ.
+INPUT_LOADS = dict.fromkeys(("USB-6008", "USB-6009"), InputLoad(144e3, 1.4))
+_VOLTS_ERROR, _LOAD_TOLERANCE = 0.015, 0.02
 
 
 class Divider(BaseModel):
@@ -19,12 +33,28 @@ class Divider(BaseModel):
     excitation: PositiveFloat
     bias: float = 0.0
     gain: PositiveFloat = 1.0
+    buffered: bool | None = None
+    input_ohms: PositiveFloat | None = None
+    input_volts: float = 0.0
 
-    def ohms(self, volts: Floats) -> Floats:
+    def load_on(self, card: str) -> InputLoad | None:
+        """Return what the input of this model of card adds to the circuit, if anything."""
+        if self.input_ohms:
+            return InputLoad(self.input_ohms, self.input_volts)
+        amplified = self.gain != 1 or self.bias != 0
+        buffered = amplified if self.buffered is None else self.buffered
+        return None if buffered else INPUT_LOADS.get(card.removeprefix("NI "))
+
+    def ohms(self, volts: Floats, load: InputLoad | None = None) -> Floats:
+        """Return each film's resistance, which is infinite if no current can be seen in it."""
         across_film = volts / self.gain + self.bias
-        across_series = np.maximum(self.excitation - across_film, 0)
-        with np.errstate(divide="ignore"):  # an open film is infinite
-            return np.asarray(self.series_ohms) * across_film / across_series
+        series = np.asarray(self.series_ohms)
+        amps = (self.excitation - across_film) / series
+        if load:
+            into_load = (across_film - load.volts) / load.ohms
+            error = _VOLTS_ERROR * (1 / series + 1 / load.ohms) + _LOAD_TOLERANCE * abs(into_load)
+            amps = np.where(amps - into_load > error, amps - into_load, 0)
+        return np.divide(across_film, amps, out=np.full(amps.shape, np.inf), where=amps > 0)
 
 
 class Cycle(BaseModel):
@@ -42,7 +72,7 @@ class NidaqSettings(DriverSettings):
     channels: Names = ()
     rate: float = Field(10.0, gt=0, le=1e7)
     range_volts: PositiveFloat = 10.0
-    terminals: Literal["RSE", "NRSE", "DIFF", "PSEUDO_DIFF"] = "RSE"
+    terminals: Terminals | None = None  # None is the first that each input offers
     server: str | None = None  # host:port of NI's gRPC device server; None is the local runtime
     divider: Divider | None = None
     valves: str | None = None  # two digital lines: the sample valve, then the purge valve

@@ -1,4 +1,4 @@
-"""Scanners that speak the Keysight 34970A's SCPI, through VISA."""
+"""Scanners that speak the SCPI of a Keysight 34970A or a Keithley 2700, through VISA."""
 
 from enose_drivers.scpi.driver import ScpiDriver
 

@@ -1,6 +1,6 @@
 """Which scanner, and which of its inputs."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -20,6 +20,10 @@ class ScpiSettings(DriverSettings):
     timestamps: bool = False
     library: str = "@py"
     timeout: float = Field(5.0, gt=0)
+    serial_number: str | None = Field(None, min_length=1)  # for a scanner that reports none
+    baud: int = Field(9600, gt=0, lt=2**31)
+    parity: Literal["none", "even", "odd"] = "none"
+    flow_control: Literal["xon_xoff", "rts_cts", "dtr_dsr", "none"] = "xon_xoff"
 
     @model_validator(mode="after")
     def _one_name_each(self) -> Self:
@@ -29,6 +33,10 @@ class ScpiSettings(DriverSettings):
         if self.channels and len(self.channels) != len(numbers):
             raise ValueError(f"{len(numbers)} inputs, but {len(self.channels)} names in channels")
         return self
+
+    @property
+    def is_serial(self) -> bool:
+        return self.resource.upper().startswith(("ASRL", "COM"))
 
     @property
     def numbers(self) -> list[int]:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 _CONVERSIONS_PER_SECOND = 500_000
 _TASK_DEVICES, _DIGITAL_OUTPUT = 0x230E, 10153
+# Each terminal configuration's number in a request, and its bit in what an input offers.
+_TERMINALS = {"RSE": (10083, 1), "NRSE": (10078, 2), "Diff": (10106, 4), "PseudoDiff": (12529, 8)}
 Reply = dict[str, Any]
 
 
@@ -44,6 +46,7 @@ class NiServer:
             "GetSystemInfoAttributeUInt32": lambda _: {"value": 24},
             "CreateTask": self._create,
             "ClearTask": self._clear,
+            "TaskControl": self._reserve,
             "StartTask": self._start,
             "GetTaskAttributeString": self._task_string,
             "GetTaskAttributeUInt32": lambda request: {"value": len(self._task(request).channels)},
@@ -51,7 +54,8 @@ class NiServer:
             "CreateDOChan": self._add_lines,
             "GetChanAttributeInt32": lambda _: {"value_raw": _DIGITAL_OUTPUT},
             "GetWriteAttributeUInt32": lambda _: {"value": 1},
-            "GetDeviceAttributeString": lambda _: {"value": "USB-6341"},
+            "GetDeviceAttributeString": lambda _: {"value": card.product},
+            "GetPhysicalChanAttributeInt32": self._offered_terminals,
             "GetDeviceAttributeUInt32": lambda _: {"value": card.serial_number},
             "CfgSampClkTiming": self._set_clock,
             "GetTimingAttributeDouble": lambda request: {"value": self._task(request).rate},
@@ -105,10 +109,14 @@ class NiServer:
             self._running = None
         return {}
 
-    def _start(self, request: Any) -> Reply:
-        task = self._task(request)
+    def _reserve(self, request: Any) -> Reply:
         if self._running is not None:
             raise DaqmxError(-50103, "The specified resource is reserved.")
+        return {}
+
+    def _start(self, request: Any) -> Reply:
+        task = self._task(request)
+        self._reserve(request)
         self._running = request.task.name
         self._card.start(task.rate, task.capacity)
         return {}
@@ -118,8 +126,23 @@ class NiServer:
             return {"value": "Dev1"}
         return {"value": ", ".join(self._task(request).channels) or request.task.name}
 
+    def _offered_terminals(self, request: Any) -> Reply:
+        _expand(request.physical_channel, "ai", len(self._card.channels))
+        return {"value_raw": sum(_TERMINALS[name][1] for name in self._card.terminals)}
+
     def _add_inputs(self, request: Any) -> Reply:
         inputs = _expand(request.physical_channel, "ai", len(self._card.channels))
+        asked = {number: name for name, (number, _) in _TERMINALS.items()}.get(
+            request.terminal_config_raw
+        )
+        if asked and asked not in self._card.terminals:
+            offered = ", ".join(f"DAQmx_Val_{name}" for name in self._card.terminals)
+            raise DaqmxError(
+                -200077,
+                "The value is not one that this property supports.\n"
+                f"Property: DAQmx_AI_TermCfg\nRequested Value: DAQmx_Val_{asked}\n"
+                f"Possible Values: {offered}\n\nTask Name: {request.task.name}",
+            )
         self._task(request).channels += inputs
         return {}
 

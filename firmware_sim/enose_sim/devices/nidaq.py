@@ -22,6 +22,8 @@ class DaqCard(Emulator):
     default_period = 0.1
     # TCP's own checks hide line noise and cut frames from gRPC.
     faults = ("late", "overflow", "reset", "silence", "unplug", "impostor")
+    product = "USB-6341"
+    terminals: tuple[str, ...] = ("RSE", "NRSE", "Diff")
 
     def __init__(self, chamber: Chamber, port: int | None = None) -> None:
         super().__init__(chamber)
@@ -29,6 +31,7 @@ class DaqCard(Emulator):
         self._buffer = np.empty((0, len(self.channels)))
         self._capacity = 0
         self._was_impostor = False
+        self.valve_lines = (False, False)  # they outlast every task
         self._server = NiServer(self, port or 0)
 
     @property
@@ -109,6 +112,7 @@ class DaqCard(Emulator):
         with self._lock:
             if running:
                 self._acquire()
+            self.valve_lines = sample, purge
             self.chamber.inlet = "room" if sample and not purge else "clean"
 
     def _acquire(self) -> None:
@@ -118,3 +122,29 @@ class DaqCard(Emulator):
     def _volts(self, ohms: Floats) -> Floats:
         volts = _GAIN * (_EXCITATION * ohms / (ohms + self.series_ohms) - _BIAS)
         return np.rint(volts / _VOLTS_PER_STEP).clip(-32768, 32767) * _VOLTS_PER_STEP
+
+
+class LoadingCard(DaqCard):
+    """A USB-6009 wired straight to the dividers. `open_films` are the inputs whose film is broken.
+
+    Its manual draws each input as 127 kΩ into 30.9 kΩ to 2.5 V and 39.2 kΩ to ground.
+    """
+
+    product = "USB-6009"
+    terminals = ("RSE", "Diff")
+    open_films: tuple[int, ...] = ()
+
+    @property
+    def table(self) -> dict[str, Any]:
+        divider = {"excitation": 5.0, "series_ohms": self.series_ohms.tolist()}
+        return super().table | {"divider": divider}
+
+    def _volts(self, ohms: Floats) -> Floats:
+        load_ohms, load_volts = 127e3 + 1 / (1 / 30.9e3 + 1 / 39.2e3), 2.5 * 39.2 / (30.9 + 39.2)
+        films = 1 / ohms
+        films[..., self.open_films] = 0
+        volts = (5.0 / self.series_ohms + load_volts / load_ohms) / (
+            1 / self.series_ohms + 1 / load_ohms + films
+        )
+        step = 20 / 2**13
+        return np.rint(volts / step) * step
