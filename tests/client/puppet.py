@@ -9,6 +9,7 @@ from enose_daemon.alarms.engine import AlarmEngine
 from enose_daemon.alarms.limits import Limit
 from enose_daemon.client import Address
 from enose_daemon.messages import decode_map, encode, encode_map, envelope
+from enose_daemon.service.summary import Summary
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.result import CLEAN_AIR
 from tests.alarms.air import ANALYTES
@@ -17,12 +18,13 @@ PAGE = 50
 
 
 class Puppet:
-    def __init__(self, name="cabin", analytes=ANALYTES):
+    def __init__(self, name="cabin", analytes=ANALYTES, limits=({"above": 20},)):
         self.name, self.analytes = name, analytes
-        self.limits = [Limit(analyte=analytes[0].name, above=20, off_delay=0)]
+        self.limits = [Limit(analyte=analytes[0].name, off_delay=0, **each) for each in limits]
         self.alarms = AlarmEngine(self.limits, analytes)
         self.journal_id, self.journal, self.oldest = "first", [], 1
-        self.masked = {}
+        self.masked, self.extra_status, self.raised_at = {}, {}, {}
+        self.summary = Summary(None)
         self.answering = True
         self.address = Address("tcp://127.0.0.1:*", "tcp://127.0.0.1:*")
         self._lock = threading.RLock()
@@ -65,16 +67,22 @@ class Puppet:
 
     def publish(self, topic, **fields):
         with self._lock:
-            self._publisher.send_multipart(encode(self._message(topic, **fields)))
+            message = self._message(topic, **fields)
+            if "status" in message:
+                self.summary.take(message)
+            self._publisher.send_multipart(encode(message))
 
     def smell(self, result):
         with self._lock:
             self.reading = result
             self._announce(self.alarms.observe(time.monotonic(), result))
 
-    def _announce(self, alerts):
+    def _dated(self, alarm):
+        return alarm | {"raised_at": self.raised_at.setdefault(alarm["id"], time.time())}
+
+    def _announce(self, alerts, **who):
         for topic, fields in alerts:
-            self.record(topic, **fields)
+            self.record(topic, **self._dated(fields), **who)
         return {"changed": [fields for _, fields in alerts]}
 
     def _message(self, topic, **fields):
@@ -96,7 +104,7 @@ class Puppet:
             "journal": self.journal_id,
             "seq": len(self.journal),
             "state": self.alarms.state,
-            "alarms": self.alarms.alarms(),
+            "alarms": [self._dated(alarm) for alarm in self.alarms.alarms()],
             "baseline": "unverified",
             "masked": self.masked,
             "publish": self.address.publish.replace("127.0.0.1", "0.0.0.0"),
@@ -108,14 +116,25 @@ class Puppet:
             answer = self._answer(decode_map(body))
         except InputError as error:
             return {"ok": False, "error": str(error)}
-        return {"ok": True, "instrument": self.name, **self._heartbeat(), **answer}
+        return {
+            "ok": True,
+            "instrument": self.name,
+            "time": time.time(),
+            **self._heartbeat(),
+            **answer,
+        }
 
     def _answer(self, request):
         if request["command"] == "since":
             return {"messages": self.journal[max(request["seq"], self.oldest - 1) :][:PAGE]}
         if request["command"] == "ack":
-            return self._announce(self.alarms.acknowledge(request.get("id")))
+            alerts = self.alarms.acknowledge(request.get("id"))
+            return self._announce(alerts, operator=request.get("operator"))
+        if request["command"] == "readings":
+            periods = [vars(each) for each in self.summary.unsaved if each.id > request["after"]]
+            return {"periods": periods[:2000]}
         return {
+            **self.extra_status,
             "reading": self.reading.fields(),
             "channels": [f"s{number}" for number in range(1, 9)],
             "analytes": [analyte.model_dump() for analyte in self.analytes],

@@ -1,41 +1,38 @@
-// One analyte's trend. A bin of null had no reading: it is shaded, and never drawn as zero.
+// One analyte's trend. A step with no reading is shaded, and never drawn as zero.
 
 const HEIGHT = 100;
 
-export function drawTrend(chart, { trend, limits, unit, high }) {
+// Returns the highest amount, or null if there was no reading.
+export function drawTrend(chart, { least, most, unread }, { limits, unit, high }) {
   const levels = limits.map((limit) => limit.above);
-  const top = roundUp(1.25 * Math.max(...trend, ...levels, (high ?? 1) / 10));
+  const top = roundUp(1.25 * Math.max(...most, ...levels, (high ?? 1) / 10));
   const y = (amount) => (HEIGHT * (1 - amount / top)).toFixed(1);
-  const paths = { blind: "", area: "", line: "" };
+  const paths = { unread: "", range: "", line: "" };
 
-  for (const { start, amounts } of stretches(trend)) {
-    if (amounts[0] === null) {
-      paths.blind += `M${start},0h${amounts.length}V${HEIGHT}H${start}Z`;
-    } else {
-      const points = amounts.map((amount, bin) => `L${start + bin + 0.5},${y(amount)}`).join("");
-      const line = `M${start},${y(amounts[0])}${points}h0.5`;
-      paths.line += line;
-      paths.area += `${line}V${HEIGHT}H${start}Z`;
-    }
+  for (const [start, end] of runs(unread)) paths.unread += `M${start},0H${end}V${HEIGHT}H${start}Z`;
+  for (const [start, end] of runs(most.map((amount) => amount !== null))) {
+    const steps = Array.from({ length: end - start }, (_, place) => start + place);
+    const upper = `M${start},${y(most[start])}${steps.map((step) => `V${y(most[step])}h1`).join("")}`;
+    paths.line += upper;
+    paths.range += `${upper}${steps.reverse().map((step) => `V${y(least[step])}h-1`).join("")}Z`;
   }
-  paths.limit = levels.map((level) => `M0,${y(level)}H${trend.length}`).join("");
+  paths.limit = levels.map((level) => `M0,${y(level)}H${most.length}`).join("");
 
   for (const [name, path] of Object.entries(paths)) {
     chart.querySelector(`.${name}`).setAttribute("d", path);
   }
   chart.querySelector(".top").textContent = unit ? `${top} ${unit}` : "";
+  return paths.line ? Math.max(...most) : null;
 }
 
-// Runs of bins that all have a reading, or all have none.
-function stretches(trend) {
-  const runs = [];
-  trend.forEach((amount, bin) => {
-    if (bin === 0 || (amount === null) !== (trend[bin - 1] === null)) {
-      runs.push({ start: bin, amounts: [] });
-    }
-    runs.at(-1).amounts.push(amount);
+// The start and the end of each run of true.
+function runs(flags) {
+  const found = [];
+  flags.forEach((flag, step) => {
+    if (flag && !flags[step - 1]) found.push([step, step]);
+    if (flag) found.at(-1)[1] = step + 1;
   });
-  return runs;
+  return found;
 }
 
 function roundUp(value) {

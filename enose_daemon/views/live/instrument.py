@@ -1,85 +1,92 @@
-"""One instrument, followed in a thread and described for the page."""
+"""One instrument, followed in threads and described for the page."""
 
 import logging
 import threading
-import time
+from contextlib import suppress
 from typing import Any
 
-from enose_daemon.alarms.duration import rough_duration
 from enose_daemon.client import Address
-from enose_daemon.service.wording import describe, describe_alarm, describe_result, level_of
+from enose_daemon.service.wording import describe_alarm, describe_result, number
 from enose_daemon.types.errors import InputError
 from enose_daemon.views.cautions import cautions
-from enose_daemon.views.live.trend import Trend
-from enose_daemon.views.picture import Picture, Row, follow
+from enose_daemon.views.live.archive import Archive
+from enose_daemon.views.picture import Picture, follow
+from enose_daemon.views.quantities import duration
 
-SPANS = (300, 3600, 8 * 3600)
+FETCH_SECONDS = 1.0
 
 
 class Instrument:
     def __init__(self, address: Address) -> None:
         self.address = address
+        self.archive = Archive()
         self._picture = Picture(str(address))
-        self._trends = {span: Trend(span) for span in SPANS}
-        self._lock = threading.Lock()
         self._closing = threading.Event()
-        self._thread = threading.Thread(target=self._follow, daemon=True)
-        self._thread.start()
+        # Two threads, so that a long journal never delays an alarm.
+        self._threads = [
+            threading.Thread(target=job, daemon=True) for job in (self._follow, self._fetch)
+        ]
+        for thread in self._threads:
+            thread.start()
 
     def close(self) -> None:
         self._closing.set()
-        self._thread.join()
+        for thread in self._threads:
+            thread.join()
 
-    def describe(self, span: int) -> dict[str, Any]:
-        with self._lock:
-            picture, trend = self._picture, self._trends[span]
-            status = picture.status
-            return {
-                "name": picture.name,
-                "state": picture.state,
-                "status": picture.reading.status,
-                "headline": describe_result(picture.reading.fields()),
-                "cautions": cautions(status),
-                "alarms": [
-                    {**alarm, "text": describe_alarm(alarm), "age": rough_duration(alarm["age"])}
-                    for alarm in status.get("alarms", ())
-                ],
-                "analytes": [{**vars(row), "trend": trend.of(row.name)} for row in picture.rows()],
-                "channels": [
-                    {"name": name, "fault": status["masked"].get(name)}
-                    for name in status.get("channels", ())
-                ],
-                "recent": [
-                    {
-                        "time": message["time"],
-                        "text": describe(message),
-                        "urgent": level_of(message) > logging.INFO,
-                    }
-                    for message in reversed(picture.recent)
-                ],
-            }
+    def describe(self) -> dict[str, Any]:
+        picture = self._picture.unless_stale()
+        status = picture.status
+        return {
+            "name": picture.name,
+            "state": picture.state,
+            "status": picture.reading.status,
+            "headline": describe_result(picture.reading.fields()),
+            "cautions": self._misnamed(picture) + cautions(status),
+            "upkeep": picture.upkeep(),
+            "alarms": [_alarm(alarm, picture.now) for alarm in status.get("alarms", ())],
+            "analytes": [vars(row) for row in picture.rows()],
+            "channels": [
+                {"name": name, "fault": status["masked"].get(name)}
+                for name in status.get("channels", ())
+            ],
+            "revision": self.archive.revision,
+        }
+
+    def trends(self, span: float, end: float | None) -> dict[str, Any]:
+        analytes = self._picture.status.get("analytes", ())
+        return self.archive.trends({x["name"]: x.get("unit") for x in analytes}, span, end)
+
+    def _misnamed(self, picture: Picture) -> list[str]:
+        if (expected := self.address.name) in (None, picture.name):
+            return []
+        return [f"The config is for {expected}, but the daemon at its endpoints is {picture.name}."]
 
     def _follow(self) -> None:
         try:
             for picture in follow(self.address):
+                self._picture = picture
                 if self._closing.is_set():
                     return
-                self._show(picture)
         except InputError as error:
             logging.getLogger("enose").error("%s", error)
         finally:  # however this thread ends, its last picture must not stand as the present
-            self._show(self._picture.silenced())
+            self._picture = self._picture.silenced()
 
-    def _show(self, picture: Picture) -> None:
-        amounts = {row.name: _height(row) for row in picture.rows()}
-        with self._lock:
-            self._picture = picture
-            for trend in self._trends.values():
-                trend.add(time.monotonic(), amounts)
+    def _fetch(self) -> None:
+        has_more = True
+        while not self._closing.wait(0 if has_more else FETCH_SECONDS):
+            has_more = False
+            with suppress(InputError):  # the picture shows a daemon that is away
+                self.address = self.address.located(FETCH_SECONDS)
+                has_more = self.archive.fetch(self.address)
 
 
-def _height(row: Row) -> float | None:
-    """An analyte that is named and not measured is drawn as present or absent."""
-    if row.amount is None:
-        return 1.0 if row.found else None
-    return float(f"{row.amount:.4g}")
+def _alarm(alarm: dict[str, Any], now: float) -> dict[str, Any]:
+    return {
+        **{key: alarm[key] for key in ("id", "state", "severity", "present", "raised_at")},
+        "cause": alarm["text"],
+        "amount": f"{number(alarm['value'])} {alarm['unit']}" if "value" in alarm else None,
+        "text": describe_alarm(alarm),
+        "age": duration(now - alarm["raised_at"]),
+    }

@@ -21,7 +21,12 @@ from enose_daemon.service.wording import (
 from enose_daemon.views.cautions import cautions
 from enose_daemon.views.picture import Picture, follow
 
-_BANNERS = {"watching": "black on green", "alarm": "white on red", "silent": "white on magenta"}
+_BANNERS = {
+    "watching": "black on green",
+    "unacknowledged": "black on yellow",
+    "alarm": "white on red",
+    "silent": "white on magenta",
+}
 _ALARM_STYLES = {"active": "bold red", "acknowledged": "red", "recovered": "yellow"}
 _FRAME = 0.2
 
@@ -45,7 +50,7 @@ def draw(picture: Picture) -> RenderableType:
     sections = (
         _alarms(picture),
         _analytes(picture),
-        [*_channels(picture), *notes],
+        [*_channels(picture), *notes, *map(_text, picture.upkeep())],
         _recent(picture),
     )
     return Group(banner, *(Group("", *section) for section in sections if section))
@@ -66,13 +71,13 @@ def _alarms(picture: Picture) -> list[RenderableType]:
 
 
 def _analytes(picture: Picture) -> list[RenderableType]:
-    table = Table("analyte", "now", "90 % interval", "of its range", "limits", box=None)
+    table = Table("analyte", "now", "", "of its range", "limits", box=None)
     for row in picture.rows():
         share = (row.amount or 0) / (row.high or 1)
         table.add_row(
             _text(row.name),
             _text(row.now, "bold red" if row.alarming else "bold" if row.found else "dim"),
-            row.interval,
+            _text(row.detail),
             ProgressBar(1, share, 20, complete_style="blue", finished_style="red") if share else "",
             row.limits_text,
         )
