@@ -1,29 +1,38 @@
-"""Raw samples in MCAP: one topic, and one msgpack message for each block."""
+"""Raw samples in MCAP: one topic, and one message for each block.
+
+Messages have ROS 1's encoding, which Foxglove plots. Unlike JSON it holds NaN and infinities, and
+an array is just its length and its bytes. Version 1 had a msgpack map of the block's fields.
+"""
 
 import json
 import logging
+import re
 import struct
 import time
-from collections.abc import Iterator
-from dataclasses import asdict, fields
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import BinaryIO, Self
 
+import numpy as np
 from mcap.exceptions import EndOfFile, InvalidMagic, McapError
 from mcap.records import Channel, McapRecord, Message
 from mcap.stream_reader import StreamReader
-from mcap.writer import IndexType, Writer
+from mcap.writer import Writer
 from zstandard import ZstdError
 
-from enose_daemon.types.data import pack, unpack
+from enose_daemon.types.data import unpack
 from enose_daemon.types.errors import InputError, explaining
 from enose_drivers.block import Block
 from enose_drivers.contract import DeviceInfo
 
-VERSION = 1
+VERSION = 2
 SIGNATURE = b"\x89MCAP0\r\n"
 TOPIC = "enose/samples"
 MAX_RECORD_BYTES = 2**28
+# The message's arrays, in order, before its `values`. One that the block lacks is empty.
+_ARRAYS = {"times": "float64", "temperature": "float64", "humidity": "float64", "stages": "uint8"}
+_LENGTH = struct.Struct("<I")
 
 log = logging.getLogger(__name__)
 
@@ -37,10 +46,11 @@ class McapWriter:
     def __init__(self, path: Path, info: DeviceInfo) -> None:
         self.path = path
         self._file = path.open("xb")
-        self._writer = Writer(self._file, index_types=IndexType.CHUNK)
+        self._writer = Writer(self._file)
         self._writer.start()
         metadata = {"version": str(VERSION), "device": json.dumps(asdict(info))}
-        self._channel = self._writer.register_channel(TOPIC, "msgpack", 0, metadata)
+        schema = self._writer.register_schema("enose/Samples", "ros1msg", _schema(info.channels))
+        self._channel = self._writer.register_channel(TOPIC, "ros1", schema, metadata)
 
     @property
     def size(self) -> int:
@@ -49,8 +59,7 @@ class McapWriter:
 
     def write(self, block: Block) -> None:
         now = time.time_ns()
-        data = pack({field.name: getattr(block, field.name) for field in fields(block)})
-        self._writer.add_message(self._channel, now, data, now)
+        self._writer.add_message(self._channel, now, _encode(block), now)
 
     def flush(self) -> None:
         """Hand everything to the operating system, as one compressed and checksummed chunk."""
@@ -80,9 +89,52 @@ def read_device_info(path: Path) -> DeviceInfo | None:
 def read_blocks(path: Path) -> Iterator[Block]:
     """The blocks as they were written, up to the end of the file or the place it was cut."""
     with explaining(path), path.open("rb") as file:
+        encoding = None
         for record in _records(file, path):
-            if isinstance(record, Message):
-                yield Block(**unpack(record.data))
+            if isinstance(record, Channel):
+                encoding = record.message_encoding
+            elif isinstance(record, Message):
+                yield _decode(record.data) if encoding == "ros1" else Block(**unpack(record.data))
+
+
+def _schema(channels: Sequence[str]) -> bytes:
+    """Describe the message. Its fields need plain names, so the true ones are in the metadata."""
+    fields: dict[str, None] = {}
+    for channel in channels:
+        field = re.sub(r"\W", "_", channel, flags=re.ASCII)
+        field = field if field[:1].isalpha() else f"channel_{field}"
+        while field in fields:
+            field += "_"
+        fields[field] = None
+    lines = [f"{kind}[] {name}" for name, kind in _ARRAYS.items()]
+    lines += ["enose/Channels values", "=" * 80, "MSG: enose/Channels"]
+    return "\n".join([*lines, *(f"float64[] {field}" for field in fields), ""]).encode()
+
+
+def _channel_layout(rows: int) -> np.dtype[np.void]:
+    return np.dtype([("length", "<u4"), ("values", "<f8", (rows,))])
+
+
+def _encode(block: Block) -> bytes:
+    parts = []
+    for name, kind in _ARRAYS.items():
+        array = np.asarray(() if (given := getattr(block, name)) is None else given, kind)
+        parts += [_LENGTH.pack(len(array)), array.tobytes()]
+    channels = np.empty(block.values.shape[1], _channel_layout(len(block)))
+    channels["length"], channels["values"] = len(block), block.values.T
+    return b"".join([*parts, channels.data])
+
+
+def _decode(data: bytes) -> Block:
+    arrays, place = {}, 0
+    for name, kind in _ARRAYS.items():
+        [length] = _LENGTH.unpack_from(data, place)
+        place += _LENGTH.size
+        if length or name == "times":
+            arrays[name] = np.frombuffer(data, kind, length, place).copy()
+            place += arrays[name].nbytes
+    channels = np.frombuffer(data, _channel_layout(len(arrays["times"])), offset=place)
+    return Block(values=channels["values"].T.copy(), **arrays)
 
 
 def _records(file: BinaryIO, path: Path) -> Iterator[McapRecord]:
