@@ -1,7 +1,7 @@
 """Binds the daemon's endpoints, and decides who may do what on them."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import zmq
@@ -10,11 +10,13 @@ from zmq.utils import z85
 from enose_daemon.service.keys import Keyring, Role
 from enose_daemon.service.locks import hold_lock
 from enose_daemon.service.logs import Trouble
+from enose_daemon.service.relay import UNREAD_CHUNKS, Relay
 from enose_daemon.types.errors import InputError
 
 Socket = zmq.Socket[bytes]
 
 MESSAGES_A_TURN = 16
+MOST_FRAMES = 16  # of a message: its body, and a name for each proxy on the way
 
 ROLES_BY_ENDPOINT: dict[str, set[Role]] = {
     "publish": {"read", "operate"},
@@ -50,13 +52,13 @@ class Gate:
             socket.curve_server = True
             socket.curve_secretkey = self.keyring.secret.encode()
             socket.zap_domain = key.encode()
-        socket.ipv6 = "[" in endpoint
-        try:
-            socket.bind(endpoint)
-        except zmq.ZMQError as error:
-            taken = error.errno == zmq.EADDRINUSE
-            cause = "another daemon or program is using it" if taken else error.strerror
-            raise InputError(f"{endpoint}: {cause}. Change `{key}` under [bus]") from error
+        if key != "control":
+            return _bound(socket, key, endpoint)
+        outer = _bound(self.socket(zmq.STREAM, rcvhwm=4, sndhwm=UNREAD_CHUNKS), key, endpoint)
+        # A port would be open to the users whom the folder of an ipc path keeps out.
+        inner = f"{endpoint}~" if endpoint.startswith("ipc://") else "tcp://127.0.0.1:*"
+        inner = _bound(socket, key, inner).getsockopt_string(zmq.LAST_ENDPOINT)
+        self._resources.enter_context(closing(Relay(outer, inner)))
         return socket
 
     def answer_handshake(self) -> None:
@@ -65,7 +67,8 @@ class Gate:
         role = self.keyring.roles.get(public.decode()) if self.keyring else None
         admitted = role in ROLES_BY_ENDPOINT[domain.decode()]
         if not admitted:
-            self._refusals.failed(f"refused one from {address.decode()} on `{domain.decode()}`")
+            origin = "" if domain == b"control" else f" from {address.decode()}"  # or the relay's
+            self._refusals.failed(f"refused one{origin} on `{domain.decode()}`")
         status = b"200" if admitted else b"400"
         self.handshakes.send_multipart([version, request, status, b"", public, b""])
 
@@ -81,6 +84,19 @@ def waiting_messages(socket: Socket) -> Iterator[list[zmq.Frame]]:
     """A few at a time, so that no peer can keep the monitor from its other work."""
     for _ in range(MESSAGES_A_TURN):
         try:
-            yield socket.recv_multipart(zmq.NOBLOCK, copy=False)
+            frames = socket.recv_multipart(zmq.NOBLOCK, copy=False)
         except zmq.Again:
             return
+        if len(frames) <= MOST_FRAMES:
+            yield frames
+
+
+def _bound(socket: Socket, key: str, endpoint: str) -> Socket:
+    socket.ipv6 = "[" in endpoint
+    try:
+        socket.bind(endpoint)
+    except zmq.ZMQError as error:
+        taken = error.errno == zmq.EADDRINUSE
+        cause = "another daemon or program is using it" if taken else error.strerror
+        raise InputError(f"{endpoint}: {cause}. Change `{key}` under [bus]") from error
+    return socket
