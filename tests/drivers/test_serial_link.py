@@ -1,15 +1,19 @@
 import os
 import socket
 import sys
+import threading
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+import serial
+from serial.rfc2217 import PortManager
 from serial.tools import list_ports
 from serial.tools.list_ports_common import ListPortInfo
 
 from enose_drivers.contract import DeviceError
-from enose_drivers.notices import Gap, Lost
+from enose_drivers.notices import Connected, Gap, Lost
 from enose_sim.serving import serve
 from tests.drivers.rig import connected, make_driver, rigged
 
@@ -114,3 +118,59 @@ def test_a_like_board_on_another_adapter_is_refused(monkeypatch):
         adapters[rig.emulator] = "CH340"
         rig.emulator.heal()
         rig.notice(Lost, "another device answered: board CH340")
+
+
+def test_a_board_that_warms_up_in_silence_for_longer_than_the_timeout_is_waited_for():
+    with rigged("lines", timeout=0.3, first_timeout=60) as rig:
+        rig.emulator.warm_up = 0.9
+        rig.take(1)
+        assert (rig.emulator.wire.connections, rig.all(Lost)) == (1, [])
+
+
+def test_by_default_a_board_gets_a_minute_for_its_first_sample():
+    assert make_driver(BOARD, port="COM3").first_patience == 60
+
+
+def test_a_board_that_is_still_talking_is_reported_but_not_restarted():
+    with rigged("lines", timeout=1, first_timeout=1.1) as rig:
+        rig.emulator.warm_up, rig.emulator.warm_up_text = 2.5, b"."
+        assert "`first_timeout`" in rig.notice(Lost).reason
+        rig.notice(Connected)
+        assert rig.emulator.wire.connections == 1
+
+
+def test_a_board_that_has_fallen_silent_is_restarted():
+    with rigged("lines", timeout=0.3) as rig:
+        rig.take()
+        rig.emulator.inject("silence")
+        rig.until(lambda: rig.emulator.wire.connections > 1)
+
+
+@contextmanager
+def rfc2217_server():
+    """Unlike a pseudo-terminal, it has control lines. Gives its URL and the port behind it."""
+
+    def attend():
+        with listener.accept()[0] as client:
+            manager = PortManager(port, SimpleNamespace(write=client.sendall))
+            while data := client.recv(1024):
+                list(manager.filter(data))
+
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        serial.serial_for_url("loop://") as port,
+    ):
+        threading.Thread(target=attend, daemon=True).start()
+        yield f"rfc2217://127.0.0.1:{listener.getsockname()[1]}", port
+
+
+# pySerial's client still calls Thread.setDaemon and Thread.setName.
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:serial.rfc2217")
+@pytest.mark.parametrize(("dtr", "rts"), [(False, True), (True, False)])
+def test_dtr_and_rts_reach_the_port(dtr, rts):
+    with rfc2217_server() as (url, port):
+        driver = make_driver(BOARD, port=url, dtr=dtr, rts=rts)
+        driver.open()
+        lines = port.dtr, port.rts
+        driver.close()
+    assert lines == (dtr, rts)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -13,6 +12,7 @@ from typing import NoReturn
 
 from enose_daemon.client import Address, Subscription, request
 from enose_daemon.messages import Message
+from enose_daemon.operating_system import OWN_PROCESS_GROUP, kill_process_group
 from enose_daemon.service.logs import Trouble
 from enose_daemon.service.wording import describe, local_time
 from enose_daemon.types.errors import InputError
@@ -101,7 +101,7 @@ def run_command(command: str, stdin: bytes) -> str | None:
     """Why the command failed, if it did. Nothing of the message goes through the shell."""
     try:
         process = subprocess.Popen(
-            command, shell=True, stdin=subprocess.PIPE, stdout=sys.stderr, start_new_session=True
+            command, shell=True, stdin=subprocess.PIPE, stdout=sys.stderr, **OWN_PROCESS_GROUP
         )
     except OSError as error:
         return f"the command could not be started: {error.strerror}"
@@ -109,6 +109,6 @@ def run_command(command: str, stdin: bytes) -> str | None:
         try:
             process.communicate(stdin, TIME_LIMIT)
         except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGKILL)
+            kill_process_group(process)
             return f"the command was stopped after {TIME_LIMIT:g} s"
     return f"the command exited with {process.returncode}" if process.returncode else None
