@@ -33,6 +33,12 @@ class Board(BaseModel):
                 if other.analyte == new.analyte and other.present and other.rank < new.rank:
                     other.acknowledged = False
 
+    def renew(self, alarm_id: str) -> None:
+        """The cause has grown worse: the alarm leaves the shelf, and is announced as active."""
+        if self.is_present(alarm_id):
+            self.alarms[alarm_id].unshelve()
+            self.announced.pop(alarm_id, None)
+
     def recover(self, alarm_id: str) -> None:
         if alarm := self.alarms.get(alarm_id):
             alarm.present, alarm.value = False, None

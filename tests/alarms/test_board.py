@@ -11,3 +11,12 @@ def test_each_activation_has_its_own_peak():
         recoveries += [(alarm.activations, alarm.peak) for alarm in board.take_changes()]
         board.announced.clear()
     assert recoveries == [(1, 588), (2, 31), (3, 22)]
+
+
+def test_a_renewed_alarm_is_announced_as_active_from_any_state():
+    for quieten in (lambda: None, lambda: board.acknowledge(None), lambda: board.shelve("x", 60)):
+        (board := Board()).raise_(Alarm(id="x", kind="unknown", severity="high", text=""))
+        quieten()
+        board.take_changes()
+        board.renew("x")
+        assert [alarm.state for alarm in board.take_changes()] == ["active"]

@@ -12,9 +12,9 @@ class Call:
     """What people were last told of one alarm that stands unacknowledged."""
 
     state: str
-    severity: str
     told_at: float
     changed_at: float  # when its cause last came or went, told or not
+    activations: int
     wavering: bool = False  # it has recovered and come back
 
 
@@ -45,16 +45,20 @@ class Calls:
         return []
 
     def _is_news(self, alarm: Message, now: float) -> bool:
-        state, severity = alarm["state"], alarm["severity"]
+        state = alarm["state"]
         if state not in UNACKNOWLEDGED:
             self._calls.pop(alarm["id"], None)
             return True
         call = self._calls.get(alarm["id"])
-        if call and call.wavering and self._interval and severity == call.severity:
-            call.changed_at = now
+        activations = alarm.get("activations", 1)  # older journals have none
+        came_or_went = call is not None and (state == "recovered" or activations > call.activations)
+        if call and call.wavering and self._interval and came_or_went:
+            call.changed_at, call.activations = now, activations
             return False
-        came_back = call is not None and (call.state, state) == ("recovered", "active")
-        self._calls[alarm["id"]] = Call(state, severity, now, now, wavering=came_back)
+        came_back = (
+            call is not None and state == "active" and (call.wavering or call.state != state)
+        )
+        self._calls[alarm["id"]] = Call(state, now, now, activations, wavering=came_back)
         return True
 
     def _review(self, heartbeat: Message, now: float) -> list[Message]:

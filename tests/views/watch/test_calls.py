@@ -59,6 +59,15 @@ def test_four_hours_of_wavering_call_no_more_than_reminders_would():
     assert night.states()[-2:] == ["recovered again", "active"]
 
 
+def test_a_wavering_alarm_that_grows_worse_calls_at_once():
+    night = Night()
+    night.waver(3)
+    night.hold(ammonia(25), STEP)
+    night.told.clear()
+    night.hear([(topic, {**x, "severity": "critical"}) for topic, x in night.engine.standing()])
+    assert night.states() == ["active"]
+
+
 def test_with_no_interval_every_alert_calls():
     night = Night(interval=0)
     night.waver(5)
