@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 
 import serial
 from pydantic import Field
-from serial.tools import list_ports
 
 from enose_drivers.contract import DeviceError, Driver, DriverSettings
 
@@ -135,10 +134,16 @@ def _open_port(path: str, settings: SerialSettings) -> Any:
     return port
 
 
+def _ports() -> list[Any]:
+    from serial.tools import list_ports  # late: a URL needs none of the system's device libraries
+
+    return list(list_ports.comports())
+
+
 def _usb_adapters() -> dict[str, tuple[object, ...]]:
     return {
         port.device: (port.serial_number, port.vid, port.pid, port.interface)
-        for port in list_ports.comports()
+        for port in _ports()
         if port.serial_number
     }
 
@@ -147,7 +152,7 @@ def _remedy(error: Exception, path: str) -> str:
     # On Windows pySerial gives the system's error as text, and a port in use is "denied".
     code = getattr(error, "errno", None)
     if code == errno.ENOENT or "FileNotFoundError(" in str(error):
-        present = ", ".join(sorted(port.device for port in list_ports.comports())) or "none"
+        present = ", ".join(sorted(port.device for port in _ports())) or "none"
         return (
             f"no such port. Plug the device in, or set `port` to one that exists ({present}); "
             "on Linux, a name under /dev/serial/by-id/ never changes"

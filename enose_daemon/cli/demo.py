@@ -6,11 +6,13 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO
 
 from enose_daemon import api
 from enose_daemon.client import Address, Subscription
 from enose_daemon.messages import Message
+from enose_daemon.operating_system import private_endpoint
 from enose_daemon.service.wording import describe, describe_result, number
 from enose_daemon.types.errors import needing_extra
 from enose_sim import Release
@@ -49,14 +51,18 @@ def demo(*, device: Device = "jpl") -> None:
     with needing_extra("ni", device):
         emulator_class(device)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    with TemporaryDirectory(prefix="enose-") as name, serve(device, speed=SPEED) as emulator:
+    with (
+        TemporaryDirectory(prefix="enose-") as name,
+        TemporaryFile() as log,  # outside the folder, as a worker may still have it open at the end
+        serve(device, speed=SPEED) as emulator,
+    ):
         folder = Path(name)
         _calibrate(folder, emulator)
         releases = in_turn(tour(emulator.array.gases), WARM_UP, EXPOSE, RECOVER)
         for release in releases:
             emulator.release(release.amounts, release.end - release.start, release.start)
         gas = emulator.array.gases[0]
-        address = Address(f"ipc://{folder}/publish", f"ipc://{folder}/control")
+        address = Address(private_endpoint(folder, "publish"), private_endpoint(folder, "control"))
         config = CONFIG.format(
             device=emulator.toml, address=address, gas=gas.name, limit=0.3 * gas.high
         )
@@ -65,7 +71,7 @@ def demo(*, device: Device = "jpl") -> None:
             f"time.\nIts limit for {gas.name} is {number(0.3 * gas.high)} ppm.\n",
             flush=True,
         )
-        with _daemon(folder, config) as daemon, Subscription(address, since=0) as subscription:
+        with _daemon(folder, config, log) as daemon, Subscription(address, since=0) as subscription:
             deadline = releases[-1].end + 10 * RECOVER
             messages = _listen(
                 subscription, lambda: daemon.poll() is None and emulator.now < deadline
@@ -73,7 +79,8 @@ def demo(*, device: Device = "jpl") -> None:
             right = _show(messages, releases)
         print(f"\n{right} of {len(releases)} releases named and measured right.")
         if right < len(releases):
-            sys.exit(f"The daemon's log:\n{(folder / 'log').read_text()}")
+            log.seek(0)
+            sys.exit(f"The daemon's log:\n{log.read().decode(errors='replace')}")
 
 
 def _calibrate(folder: Path, emulator: Emulator) -> None:
@@ -85,13 +92,10 @@ def _calibrate(folder: Path, emulator: Emulator) -> None:
 
 
 @contextmanager
-def _daemon(folder: Path, config: str) -> Iterator[subprocess.Popen[bytes]]:
-    (folder / "demo.toml").write_text(config)
-    command = [sys.executable, "-m", "enose_daemon", "run", "demo.toml"]
-    with (
-        (folder / "log").open("w") as log,
-        subprocess.Popen(command, cwd=folder, stderr=log) as run,
-    ):
+def _daemon(folder: Path, config: str, log: IO[bytes]) -> Iterator[subprocess.Popen[bytes]]:
+    (folder / "demo.toml").write_text(config, "utf-8")
+    command = [sys.executable, "-m", "enose_daemon", "run", str(folder / "demo.toml")]
+    with subprocess.Popen(command, stderr=log) as run:
         try:
             yield run
         finally:

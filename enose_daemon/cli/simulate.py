@@ -1,7 +1,6 @@
 """`enose simulate`."""
 
 import io
-import shlex
 import signal
 import sys
 import threading
@@ -14,6 +13,7 @@ from cyclopts import Parameter
 from cyclopts.validators import Number
 
 from enose_daemon.cli.common.output import Flag
+from enose_daemon.operating_system import STOP_SIGNALS, allow_reading_in_background, command_line
 from enose_daemon.types.errors import InputError, explaining, needing_extra
 from enose_sim import FilmArray, Release
 from enose_sim.emulator import Emulator
@@ -64,7 +64,8 @@ def simulate(
     speed
         Times real time.
     port
-        Listen on this TCP port of loopback. Without it, a serial device is a pseudo-terminal.
+        Listen on this TCP port of loopback. Without it, a serial device is a pseudo-terminal,
+        or on Windows takes any free port.
     gases
         How many gases the films answer.
     seed
@@ -74,7 +75,8 @@ def simulate(
         array = emulator_class(device).default_array(gases, seed=seed)
     releases = _planned(plan, array) if plan else []
     with ExitStack() as stack, suppress(KeyboardInterrupt):
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        for number in STOP_SIGNALS:
+            signal.signal(number, signal.default_int_handler)
         try:
             serving = serve(device, array, releases=releases, speed=speed, port=port)
             emulator = stack.enter_context(serving)
@@ -117,14 +119,13 @@ def _write_files(emulator: Emulator, folder: Path, plan: Path | None) -> str:
             recording, log = emulator.write_bench(folder)
             model = folder / "model.enose"
             steps = [["calibrate", recording, "--exposures", log, "-o", model], ["run", config]]
-        config.write_text(_CONFIG.format(device=emulator.toml))
-    commands = (f"  enose {shlex.join(map(str, step))}" for step in steps)
+        config.write_text(_CONFIG.format(device=emulator.toml), "utf-8")
+    commands = (f"  enose {command_line(step)}" for step in steps)
     return "\n".join(["Next, in another terminal:", *commands])
 
 
 def _attend(technician: Technician) -> None:
-    # In the background of a shell, reading the terminal would otherwise stop the process.
-    signal.signal(signal.SIGTTIN, signal.SIG_IGN)
+    allow_reading_in_background()
     threading.Thread(target=_take_commands, args=[technician], daemon=True).start()
     while True:
         for line in technician.changes():

@@ -1,6 +1,7 @@
 """The main loop of a device on a byte stream, and the faults of its line."""
 
 import random
+import sys
 import threading
 import time
 from abc import abstractmethod
@@ -8,22 +9,30 @@ from typing import ClassVar
 
 from enose_sim.chamber import Chamber
 from enose_sim.emulator import OVERFLOW_SAMPLES, Emulator
-from enose_sim.wires import Pty, Tcp, Wire
+from enose_sim.wires import Tcp, Wire
 
 _SHORTEST_NAP, _LONGEST_NAP = 0.002, 0.02
 _LONGEST_COMMAND = 1 << 14
 _GARBLE = bytes(0x80 | (byte * 37 + 11) % 64 for byte in range(256))
 
 
+def _make_wire(port: int | None) -> Wire:
+    if port is not None or sys.platform == "win32":
+        return Tcp(port or 0)
+    from enose_sim.devices.terminal import Pty
+
+    return Pty()
+
+
 class Firmware(Emulator):
-    """With a `port`, it listens on TCP (0 is any free port). Without, it is a serial port."""
+    """With a `port`, or on Windows, it listens on TCP. Otherwise it is a serial port."""
 
     baud: ClassVar[int] = 115200
     delimiter: ClassVar[bytes] = b"\n"
 
     def __init__(self, chamber: Chamber, port: int | None = None) -> None:
         super().__init__(chamber)
-        self.wire: Wire = Pty() if port is None else Tcp(port)
+        self.wire = _make_wire(port)
         self.zero = 0  # the number of the first sample since the last reset
         self._random = random.Random(chamber.array.seed)
         self._heard = b""
