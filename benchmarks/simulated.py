@@ -32,5 +32,5 @@ def log_of(releases: Sequence[Release]) -> list[Exposure]:
 def model_of(bench: Recording, releases: Sequence[Release]) -> Model:
     """With the forward engine wherever it can serve, which saves trying the others."""
     examples, settings = learn_from_recordings([bench], log_of(releases))
-    engine, analytes, _ = choose_engine(examples, "forward" if examples.kind == "steady" else None)
+    engine, analytes, *_ = choose_engine(examples, "forward" if examples.kind == "steady" else None)
     return Model(channels=bench.channels, analytes=analytes, engine=engine, stream=settings)

@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.row import Row
 from enose_daemon.calibration.discriminant.export import Fixed
-from enose_daemon.calibration.sniffs.candidates import combined_features
+from enose_daemon.calibration.sniffs.methods import combined_features
 from enose_daemon.types.data import Floats, Ints
 from enose_daemon.types.discriminant import Select
 from enose_sim import FilmArray

@@ -9,8 +9,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks.row import Row
-from enose_daemon.calibration.projections.candidates import projections
 from enose_daemon.calibration.projections.classifiers import TunedNeighbours
+from enose_daemon.calibration.projections.methods import projections
 from enose_daemon.types.data import Floats, Ints
 from enose_sim import FilmArray
 

@@ -20,19 +20,12 @@ _POOR_SHARE = 0.8
 _NOTABLE_SHARE = 0.1
 _MOST_CONFUSIONS = 5
 _DEVIATIONS_OF_CHANCE = 3.0
-_SAMPLES_IN_AN_EXPOSURE = 20
-_RECORDING_AS_TABLE = (
-    "This table looks like a recording. Its rows are not separate exposures, so the accuracy "
-    "above is too good. Calibrate it with --exposures LOG, or add a `group` column."
-)
 
 
 def advise(model: Model, lesson: Lesson, is_extension: bool = False) -> list[str]:
     """Sentences for the user, the most pressing first."""
     examples = lesson.examples
     advice = [] if is_extension else list(_on_coverage(examples, lesson.settings is None))
-    if lesson.settings is None and _is_a_recording(lesson):
-        advice.insert(0, _RECORDING_AS_TABLE)
     if model.scores:
         advice += () if is_extension else _on_untested(model.scores)
         advice += _on_confusions(model.scores)
@@ -60,14 +53,6 @@ def _on_scale(model: Model, lesson: Lesson) -> Iterator[str]:
             "If the table is in per cent or ppm, say so, as in --unit 's*=%', "
             "or gas will read as clean air."
         )
-
-
-def _is_a_recording(lesson: Lesson) -> bool:
-    examples = lesson.examples
-    changes = int(np.diff(examples.amounts, axis=0).any(axis=1).sum())
-    is_timed = any(column.why == "time" for column in lesson.columns)
-    is_grouped = len(np.unique(examples.groups)) < len(examples)
-    return is_timed and not is_grouped and len(examples) > _SAMPLES_IN_AN_EXPOSURE * (changes + 1)
 
 
 def _on_coverage(examples: Examples, is_table: bool) -> Iterator[str]:
@@ -105,12 +90,14 @@ def _on_confusions(scores: Scores) -> Iterator[str]:
     ]
     for entry in mistakes[:_MOST_CONFUSIONS]:
         remedy = {
+            "in doubt": "Measure it and its look-alikes more, or add a sensor that parts them.",
             "none": "Its weakest exposures are below what the array detects.",
             "unknown": "Its exposures vary too much. Check them in the log, and repeat them.",
             "invalid": "Too many channels had no value.",
         }.get(entry.found, "Measure both again, or add a sensor that tells them apart.")
         truth, found = ("clean air" if n == "none" else n for n in (entry.truth, entry.found))
-        yield f"{truth} was read as {found} in {entry.count} of {totals[entry.truth]}. {remedy}"
+        read = found if entry.found == "in doubt" else f"read as {found}"
+        yield f"{truth} was {read} in {entry.count} of {totals[entry.truth]}. {remedy}"
 
 
 def _on_weak_analytes(model: Model, scores: Scores) -> Iterator[str]:

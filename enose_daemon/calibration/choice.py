@@ -5,16 +5,28 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from enose_daemon.calibration.discriminant.recipes import discriminant_candidates
+from enose_daemon.calibration.discriminant.committee import fit_committee
+from enose_daemon.calibration.discriminant.tracking import fit_tracking
 from enose_daemon.calibration.discriminant.uncertainty import held_out_limits, with_uncertainty
+from enose_daemon.calibration.flattery import cautions
 from enose_daemon.calibration.forward.fit import fit_forward
 from enose_daemon.calibration.forward.limits import detection_limits
-from enose_daemon.calibration.projections.candidates import projection_candidates
-from enose_daemon.calibration.sniffs.candidates import sniff_candidates
-from enose_daemon.calibration.validation.candidate import Candidate
+from enose_daemon.calibration.sniffs.methods import sniff_methods
+from enose_daemon.calibration.validation.estimate import accuracy_interval, selection_bias
 from enose_daemon.calibration.validation.folds import describe_folds, folds
-from enose_daemon.calibration.validation.trial import Trial, merit, race, score_trials, within
+from enose_daemon.calibration.validation.groups import Grouping, independent_groups
+from enose_daemon.calibration.validation.method import Method
+from enose_daemon.calibration.validation.trial import (
+    Trial,
+    credit,
+    cross_validate,
+    held_out,
+    marks_of,
+    score_trials,
+    within,
+)
 from enose_daemon.types.analyte import Analyte
+from enose_daemon.types.data import Floats
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.model import Engine
@@ -23,7 +35,8 @@ from enose_daemon.types.scores import Scores
 
 EngineKind = Literal["forward", "discriminant"]
 
-FORWARD = Candidate("forward model", fit_forward)
+FORWARD = Method("forward model", fit_forward)
+COMMITTEE = Method("committee", fit_committee)
 TIE = 1.0  # standard errors
 
 
@@ -31,33 +44,35 @@ class Choice(NamedTuple):
     engine: Engine
     analytes: tuple[Analyte, ...]  # with their detection limits
     scores: Scores | None  # None when the examples were too few to hold any out
+    cautions: tuple[str, ...] = ()  # why a score may flatter
 
 
-def candidates_for(examples: Examples, engine: EngineKind | None = None) -> list[Candidate]:
+def methods_for(examples: Examples, engine: EngineKind | None = None) -> list[Method]:
     """What is worth trying on these examples. With nothing to hold out, the order decides."""
     if engine == "forward":
         return [FORWARD]
-    sniffs = examples.kind == "sniff"
-    candidates = sniff_candidates(examples) if sniffs else discriminant_candidates(examples)
+    if examples.kind == "tracking":
+        return [Method("tracking kernel", fit_tracking)]
+    methods = sniff_methods() if examples.kind == "sniff" else [COMMITTEE]
     measured = all(analyte.unit is not None for analyte in examples.analytes)
-    if examples.kind == "steady" and (not measured or len(examples.channels) > len(examples)):
-        candidates = projection_candidates() + candidates
-    if engine is None and measured and examples.kind != "tracking":
-        return [FORWARD, *candidates]
-    return candidates
+    return [FORWARD, *methods] if engine is None and measured else methods
 
 
 def choose_engine(
-    examples: Examples, engine: EngineKind | None = None, progress: Progress = silent
+    given: Examples, engine: EngineKind | None = None, progress: Progress = silent
 ) -> Choice:
-    """Cross-validate every candidate, then fit the winner to all the examples."""
-    _require_examples(examples)
-    candidates = {candidate.name: candidate for candidate in candidates_for(examples, engine)}
-    splits = folds(examples)
-    trials = race(list(candidates.values()), examples, splits, progress)
+    """Cross-validate every method, then fit the winner to all the examples."""
+    _require_examples(given)
+    grouped = independent_groups(given)
+    # Stretches are too few, and too uneven, to tune a method on. They only test it.
+    examples = given if grouped.grouping is Grouping.STRETCH else grouped.examples
+    methods = {method.name: method for method in methods_for(examples, engine)}
+    splits = folds(grouped.examples)
+    trials = cross_validate(list(methods.values()), examples, splits, progress)
     finished = {name: done for name, done in trials.items() if done and len(done) == len(splits)}
-    names = [_winner(examples, finished)] if finished else list(candidates)
-    name, fitted = _first_that_fits([candidates[name] for name in names], examples, progress)
+    credits = {name: credit(examples, done) for name, done in finished.items()}
+    names = [_winner(examples, credits)] if finished else list(methods)
+    name, fitted = _first_that_fits([methods[name] for name in names], examples, progress)
     won = finished.get(name, [])
     if fitted.kind == "forward":
         limits = detection_limits(fitted, examples.analytes)
@@ -65,25 +80,45 @@ def choose_engine(
         fitted, won = with_uncertainty(fitted.model_copy(update={"method": name}), examples, won)
         limits = held_out_limits(examples, won)
     analytes = with_limits(examples.analytes, limits)
-    if not won:
-        return Choice(fitted, analytes, None)
     tried = {n: score_trials(examples, done) for n, done in (trials | {name: won}).items() if done}
+    accuracies = {n: scores.accuracy for n, scores in tried.items()}
+    warnings = tuple(cautions(given, grouped, methods[name], accuracies))
+    if not won:
+        return Choice(fitted, analytes, None, warnings)
     told = {
         "method": name,
-        "validation": describe_folds(examples, splits),
-        "candidates": {n: scores.accuracy for n, scores in tried.items()},
+        "validation": describe_folds(grouped.examples, splits, grouped.grouping),
+        "candidates": accuracies,
+        **_expected_accuracy(grouped.examples, finished, credits, won),
     }
-    return Choice(fitted, analytes, tried[name].model_copy(update=told))
+    return Choice(fitted, analytes, tried[name].model_copy(update=told), warnings)
+
+
+def _expected_accuracy(
+    examples: Examples,
+    finished: dict[str, list[Trial]],
+    credits: dict[str, Floats],
+    won: list[Trial],
+) -> dict[str, object]:
+    """The winner's accuracy, less what it owes to having been chosen, and its interval."""
+    groups, right = examples.groups[held_out(won)[0]], marks_of(examples, won).right
+    bias = selection_bias(
+        {name: marks_of(examples, done).right for name, done in finished.items()},
+        groups,
+        lambda rows: _winner(examples, {name: each[rows] for name, each in credits.items()}),
+    )
+    accuracy = max(float(right.mean()) - bias, 0.0)
+    return {"accuracy": accuracy, "interval": accuracy_interval(accuracy, right, groups)}
 
 
 def _first_that_fits(
-    candidates: Sequence[Candidate], examples: Examples, progress: Progress
+    methods: Sequence[Method], examples: Examples, progress: Progress
 ) -> tuple[str, Engine]:
     refusals = []
-    for candidate in candidates:
-        progress(f"fitting {candidate.name}", 0.99)
+    for method in methods:
+        progress(f"fitting {method.name}", 0.99)
         try:
-            return candidate.name, candidate.fit(examples)
+            return method.name, method.fit(examples)
         except InputError as error:
             refusals.append(error)
     raise refusals[0]
@@ -98,11 +133,11 @@ def _require_examples(examples: Examples) -> None:
         raise InputError(f"no example holds {names}: measure it, or leave it out")
 
 
-def _winner(examples: Examples, finished: dict[str, list[Trial]]) -> str:
+def _winner(examples: Examples, credits: dict[str, Floats]) -> str:
     """The forward engine wins a tie: it also reads mixtures that calibration never saw."""
-    tied = within({name: merit(examples, done) for name, done in finished.items()}, TIE)
-    if examples.kind == "sniff":  # their candidates are listed from the safest
-        return next(name for name in finished if name in tied)
+    tied = within(credits, TIE)
+    if examples.kind == "sniff":  # their methods are listed from the safest
+        return next(name for name in credits if name in tied)
     return FORWARD.name if FORWARD.name in tied else tied[0]
 
 

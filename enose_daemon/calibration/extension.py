@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from enose_daemon.calibration.choice import FORWARD, Choice, candidates_for, with_limits
+from enose_daemon.calibration.choice import FORWARD, Choice, methods_for, with_limits
 from enose_daemon.calibration.discriminant.transfer import with_memory
 from enose_daemon.calibration.forward.adapt import adapt_forward
 from enose_daemon.calibration.forward.limits import detection_limits
-from enose_daemon.calibration.validation.candidate import Candidate
 from enose_daemon.calibration.validation.folds import dealt
+from enose_daemon.calibration.validation.method import Method
 from enose_daemon.calibration.validation.trial import MOST_TESTED, Trial, score_trials
 from enose_daemon.inference.solver import Solver
 from enose_daemon.types.analyte import Analyte
@@ -39,9 +39,9 @@ def extend_engine(model: Model, examples: Examples, progress: Progress = silent)
         extend = partial(adapt_forward, engine, model.analytes)
         method = FORWARD.name
     else:
-        methods = candidates_for(replace(examples, ages=None), engine.kind)
-        candidate = next((c for c in methods if c.name == engine.method), methods[0])
-        extend, method = partial(_refit, candidate, model), candidate.name
+        methods = methods_for(replace(examples, ages=None), engine.kind)
+        same = next((each for each in methods if each.name == engine.method), methods[0])
+        extend, method = partial(_refit, same, model), same.name
     scores = _score_extension(extend, model, examples, progress)
     fitted = extend(examples)
     limits = detection_limits(fitted, examples.analytes) if fitted.kind == "forward" else None
@@ -77,7 +77,7 @@ def _stale(model: Model, examples: Examples) -> Bools:
     )
 
 
-def _refit(candidate: Candidate, model: Model, examples: Examples) -> Engine:
+def _refit(method: Method, model: Model, examples: Examples) -> Engine:
     """A few exposures cannot set intervals or the reach of `unknown`, so the model's are kept."""
     old = model.engine
     assert old.kind == "discriminant"
@@ -85,12 +85,13 @@ def _refit(candidate: Candidate, model: Model, examples: Examples) -> Engine:
     spreads = np.tile(old.spreads.max(axis=1, keepdims=True), len(fresh))
     spreads[:, ~fresh] = old.spreads[:, ~fresh[: len(model.analytes)]]
     update = {
-        "method": candidate.name,
+        "method": method.name,
         "spreads": spreads,
         "novelty": old.novelty,
         "reach": old.reach,
+        "usual_distance": old.usual_distance,
     }
-    return candidate.fit(with_memory(old, examples, fresh)).model_copy(update=update)
+    return method.fit(with_memory(old, examples, fresh)).model_copy(update=update)
 
 
 def _score_extension(

@@ -65,7 +65,8 @@ def _calibration(
         calibrated_at=time.time(),
         scores=choice.scores,
     )
-    return Calibration(model, lesson, advise(model, lesson, is_extension=extended is not None))
+    advice = advise(model, lesson, is_extension=extended is not None)
+    return Calibration(model, lesson, [*choice.cautions, *advice])
 
 
 def _with_new_gases(

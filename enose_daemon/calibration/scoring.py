@@ -9,7 +9,7 @@ import numpy as np
 
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Bools, Floats
-from enose_daemon.types.result import Result
+from enose_daemon.types.result import Result, class_name
 from enose_daemon.types.scores import AnalyteScore, Confusion, Scores
 
 # The JPL ENose's requirement: an amount is right when it is within half of the truth.
@@ -17,10 +17,11 @@ TOLERANCE = 0.5
 
 
 class Marks(NamedTuple):
-    """How each result did. `named` and `right` have a value a row; the rest, one an analyte too."""
+    """How each result did. The first three have a value a row; the rest, one an analyte too."""
 
     named: Bools
     right: Bools
+    guessed: Bools  # named, or in doubt with the right analytes as its first candidate
     found: Bools
     close: Bools
     error: Floats  # |reading - truth|; NaN where an analyte was named with no amount
@@ -51,19 +52,27 @@ def mark(analytes: Sequence[Analyte], amounts: Floats, results: Sequence[Result]
     named = answered & (found == present).all(axis=1)
     has_interval = found & present & ~np.isnan(low)
     covered = np.where(has_interval, (low <= amounts) & (amounts <= high), np.nan)
-    return Marks(named, named & close.all(axis=1), found, close, error, covered)
+    guessed = named.copy()
+    for row, result in enumerate(results):
+        if result.in_doubt and result.candidates:
+            first = {columns.get(each.name.casefold()) for each in result.candidates[0].analytes}
+            guessed[row] = first == set(np.flatnonzero(present[row]))
+    return Marks(named, named & close.all(axis=1), guessed, found, close, error, covered)
 
 
 def score(analytes: Sequence[Analyte], amounts: Floats, results: Sequence[Result]) -> Scores:
     """`amounts` has a row for each result and a column for each of `analytes`; 0 is absent."""
     marks = mark(analytes, amounts, results)
-    truths = (_describe([a.name for a in compress(analytes, row > 0)]) for row in amounts)
+    truths = (class_name(a.name for a in compress(analytes, row > 0)) for row in amounts)
     pairs = Counter(zip(truths, map(_found, results), strict=True))
     return Scores(
         count=len(results),
         accuracy=_mean(marks.right) or 0.0,
         named=_mean(marks.named) or 0.0,
         unknown=_mean(np.array([result.status == "unknown" for result in results])) or 0.0,
+        doubted=_mean(np.array([result.in_doubt for result in results])) or 0.0,
+        guessed=_mean(marks.guessed) or 0.0,
+        clean_air=_score_clean_air(amounts.sum(axis=1) == 0, results),
         coverage=_mean(marks.covered),
         analytes=tuple(
             _score_analyte(analyte, amounts[:, column], marks, column)
@@ -90,14 +99,18 @@ def _score_analyte(analyte: Analyte, truth: Floats, marks: Marks, column: int) -
     )
 
 
+def _score_clean_air(clean: Bools, results: Sequence[Result]) -> AnalyteScore:
+    read = np.array([result.status == "none" for result in results], dtype=bool)
+    share, false = _mean(read[clean]), int((read & ~clean).sum())
+    return AnalyteScore(
+        name="clean air", count=int(clean.sum()), found=share, right=share, false=false
+    )
+
+
 def _found(result: Result) -> str:
     if result.status != "identified":
-        return result.status
-    return _describe([finding.name for finding in result.analytes])
-
-
-def _describe(names: Sequence[str]) -> str:
-    return " + ".join(sorted(names)) or "none"
+        return "in doubt" if result.in_doubt else result.status
+    return class_name(finding.name for finding in result.analytes)
 
 
 def _mean(values: Floats | Bools) -> float | None:

@@ -39,6 +39,7 @@ def join_tables(tables: Sequence[PatternTable], like: Model | None = None) -> Ex
         for table, part in zip(tables, parts, strict=True)
     ]
     ages = [part.ages for part in parts if part.ages is not None]
+    times = [part.times for part in parts if part.times is not None]
     if 0 < len(ages) < len(parts):
         ageless = next(table.path for table in tables if table.ages is None)
         raise InputError(f"{ageless}: has no `age`, as other tables do. Give it in all or in none")
@@ -49,6 +50,8 @@ def join_tables(tables: Sequence[PatternTable], like: Model | None = None) -> Ex
         amounts=amounts,
         groups=number_groups(tables),
         ages=np.concatenate(ages) if ages else None,
+        times=np.concatenate(times) if len(times) == len(parts) else None,
+        runs=np.repeat(np.arange(len(parts)), [len(part) for part in parts]),
     )
 
 

@@ -82,6 +82,13 @@ class KernelSum(Record):
     power: Literal[1, 2] = 2
 
 
+class Softmax(Record):
+    """Scores as probabilities: each in proportion to exp(sharpness x)."""
+
+    kind: Literal["softmax"] = "softmax"
+    sharpness: float = 1.0
+
+
 class Join(Record):
     """The outputs of several chains, side by side."""
 
@@ -100,6 +107,7 @@ Step = Annotated[
     | Blend
     | Neighbours
     | KernelSum
+    | Softmax
     | Join,
     Field(discriminator="kind"),
 ]
@@ -129,7 +137,7 @@ class DiscriminantEngine(Record):
     """Each chain starts from a pattern's `frames`: its history, then its response, end to end."""
 
     kind: Literal["discriminant"] = "discriminant"
-    method: str = ""  # the candidate that was fitted
+    method: str = ""  # the method that was fitted
     frames: int
     filler: Filler
     memory: Memory
@@ -137,11 +145,14 @@ class DiscriminantEngine(Record):
     # With no `classes`, it ends in a score for each analyte, which is positive when it is there.
     classifier: Chain
     classes: Bools | None
+    # Where this is set the scores are probabilities, and a class is named only if it has so much.
+    confidence: float | None = None
     regressor: Chain  # ends in the logarithm of each analyte's amount
     # A 90 % interval is the logarithm, give or take this. Rows: alone, and in a mixture.
     spreads: Floats
     # A pattern is unknown when `novelty` puts it over `reach` from every remembered example.
     novelty: Chain
     reach: float
+    usual_distance: float | None = None  # that of a result whose `misfit` is 1
     quiet: float  # a response of less strength than this is clean air
     time_constants: Floats | None = None  # of each channel, in seconds

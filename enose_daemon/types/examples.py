@@ -9,6 +9,8 @@ from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Bools, Floats, Ints
 from enose_daemon.types.pattern import Pattern
 
+DATED = 3e8  # times from here on count from 1970, and so compare between files
+
 
 @dataclass(frozen=True)
 class Examples:

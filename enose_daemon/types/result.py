@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict
 
 Status = Literal["identified", "unknown", "none", "invalid"]
 
+LEAST_CANDIDATE = 0.1  # the probability from which a second candidate is listed
+
 
 class Finding(BaseModel):
     """One analyte that is present. `low` to `high` is a 90 % interval.

@@ -18,7 +18,7 @@ class AnalyteScore(Record):
 class Confusion(Record):
     """`count` examples of `truth` were read as `found`.
 
-    Each is analytes joined by " + ", or a status: `none`, `unknown` or `invalid`.
+    Each is analytes joined by " + ", `in doubt`, or a status: `none`, `unknown` or `invalid`.
     """
 
     truth: str
@@ -33,10 +33,14 @@ class Scores(Record):
     accuracy: float
     named: float = 0.0  # the share with exactly the right analytes, whatever the amounts
     unknown: float = 0.0  # the share called unknown
+    doubted: float = 0.0  # the part of that which had candidates
+    guessed: float | None = None  # the share named rightly, or in doubt with the truth first
     coverage: float | None = None  # the share of 90 % intervals that held the truth
     analytes: tuple[AnalyteScore, ...] = ()
+    clean_air: AnalyteScore | None = None  # its `false` counts gas that read as clean air
     confusion: tuple[Confusion, ...] = ()  # commonest first; right answers are there too
     # Only calibration's own scores have these.
-    method: str | None = None  # the candidate that won
+    method: str | None = None  # the method that won
     validation: str | None = None  # how examples were held out, in words
-    candidates: dict[str, float] = {}  # noqa: RUF012 - accuracy of each, on the folds that it ran
+    interval: tuple[float, float] | None = None  # holds the accuracy on new data 9 times in 10
+    candidates: dict[str, float] = {}  # noqa: RUF012 - each method's, on the folds that it ran

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from enose_daemon.calibration.choice import choose_engine
-from enose_daemon.calibration.discriminant.recipes import fit_linear
-from enose_daemon.calibration.validation.candidate import Candidate
+from enose_daemon.calibration.discriminant.committee import fit_committee
 from enose_daemon.calibration.validation.folds import folds
-from enose_daemon.calibration.validation.trial import race
+from enose_daemon.calibration.validation.method import Method
+from enose_daemon.calibration.validation.trial import cross_validate
 from enose_daemon.types.errors import InputError
 from enose_sim.scenarios import ladder, mixtures
 from tests.calibration.discriminant.bench import GASES, measured, scored, solve
@@ -20,7 +20,7 @@ def test_the_forward_engine_wins_a_tie():
     shares = []
     choice = choose_engine(BENCH, progress=lambda _what, share: shares.append(share))
     assert choice.engine.kind == "forward"
-    assert choice.scores.candidates["ageing LDA"] > 0.9
+    assert choice.scores.candidates["committee"] > 0.9
     assert shares == sorted(shares)
     assert all(analyte.detection_limit > 0 for analyte in choice.analytes)
 
@@ -48,21 +48,21 @@ def test_labels_are_named_with_no_amounts_and_zero_is_not_clean_air():
     responses = measured(labels * [gas.high for gas in GASES]).responses
     choice = choose_engine(examples_of(responses, labels, unit=None))
     first, dark = solve(choice, [responses[0], np.zeros(16)])
-    assert first.fields() == {"status": "identified", "analytes": [{"name": "gas0"}]}
+    assert (first.status, first.fields()["analytes"]) == ("identified", [{"name": "gas0"}])
     assert dark.status == "unknown"
     assert {analyte.detection_limit for analyte in choice.analytes} == {None}
 
 
 def test_hopeless_and_unfittable_candidates_leave_the_race():
     def misled(examples):
-        return fit_linear(replace(examples, amounts=np.roll(examples.amounts, 1, axis=1)))
+        return fit_committee(replace(examples, amounts=np.roll(examples.amounts, 1, axis=1)))
 
     def refusing(_examples):
         raise InputError("too little")
 
     examples = measured(ladder(GASES, 4, 5))
-    candidates = [Candidate(fit.__name__, fit) for fit in (misled, fit_linear, refusing)]
-    trials = race(candidates, examples, folds(examples), lambda *_: None)
+    methods = [Method(fit.__name__, fit) for fit in (misled, fit_committee, refusing)]
+    trials = cross_validate(methods, examples, folds(examples), lambda *_: None)
     assert [len(done) for done in trials.values()] == [1, 5, 0]
 
 

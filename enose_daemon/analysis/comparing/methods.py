@@ -1,4 +1,4 @@
-"""Every candidate method on the same repeated splits of a user's examples."""
+"""Every method on the same repeated splits of a user's examples."""
 
 import time
 from collections.abc import Sequence
@@ -10,11 +10,11 @@ import numpy as np
 
 from enose_daemon.analysis.comparing.splits import TooFewExamplesError, repeated_folds, thinned
 from enose_daemon.analysis.parallel import map_in_parallel
-from enose_daemon.calibration.choice import candidates_for
-from enose_daemon.calibration.projections.candidates import projection_candidates
+from enose_daemon.calibration.choice import methods_for
+from enose_daemon.calibration.projections.methods import projection_methods
 from enose_daemon.calibration.scoring import mark, score
-from enose_daemon.calibration.validation.candidate import Candidate
 from enose_daemon.calibration.validation.folds import Fold, describe_folds, folds
+from enose_daemon.calibration.validation.method import Method
 from enose_daemon.calibration.validation.trial import run_fold
 from enose_daemon.inference.solver import Solver
 from enose_daemon.types.data import Floats, Ints
@@ -63,7 +63,7 @@ class Comparison(NamedTuple):
 
 
 class _Task(NamedTuple):
-    candidate: Candidate
+    method: Method
     fold: Fold
     share: float
 
@@ -84,19 +84,19 @@ def compare_methods(
 ) -> Comparison:
     """The figures do not depend on `jobs` or `cluster`, which are as in `map_in_parallel`."""
     splits = repeated_folds(examples, repeats)
-    candidates = {each.name: each for each in candidates_for(examples) + projection_candidates()}
+    methods = {each.name: each for each in methods_for(examples) + projection_methods()}
     first = folds(examples)
     plan = [(fold, 1.0) for fold in splits]
     plan += [(thinned(examples, fold, share), share) for share in TRAINING_SHARES for fold in first]
-    tasks = [_Task(candidate, *step) for step in plan for candidate in candidates.values()]
-    outcomes: dict[str, dict[float, list[_Outcome]]] = {name: {} for name in candidates}
+    tasks = [_Task(method, *step) for step in plan for method in methods.values()]
+    outcomes: dict[str, dict[float, list[_Outcome]]] = {name: {} for name in methods}
     unfit = {}
     answers = map_in_parallel(partial(_run, examples), tasks, jobs, cluster)
     for number, (task, answer) in enumerate(zip(tasks, answers, strict=True), 1):
         if isinstance(answer, _Outcome):
-            outcomes[task.candidate.name].setdefault(task.share, []).append(answer)
+            outcomes[task.method.name].setdefault(task.share, []).append(answer)
         elif task.share == 1:
-            unfit[task.candidate.name] = answer
+            unfit[task.method.name] = answer
         progress("comparing methods", number / len(tasks))
     standings = [_standing(examples, n, done) for n, done in outcomes.items() if n not in unfit]
     if not standings:
@@ -108,7 +108,7 @@ def compare_methods(
 def _run(examples: Examples, task: _Task) -> _Outcome | str:
     started = time.process_time()
     try:
-        trial = run_fold(task.candidate, examples, task.fold)
+        trial = run_fold(task.method, examples, task.fold)
     except InputError as error:
         return str(error)
     seconds = time.process_time() - started

@@ -7,7 +7,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from enose_daemon.calibration.projections.candidates import projections
+from enose_daemon.calibration.projections.methods import projections
 from enose_daemon.calibration.validation.folds import folds
 from enose_daemon.types.data import Bools, Floats, Ints
 from enose_daemon.types.examples import Examples

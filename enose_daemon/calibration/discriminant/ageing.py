@@ -34,9 +34,7 @@ def ageing_discriminants(rows: Floats, labels: Ints, ages: Floats | None) -> Aff
 
 def _means(rows: Floats, numbers: Ints, weights: Floats) -> Floats:
     shares = weights / np.bincount(numbers, weights)[numbers]
-    means: Floats = np.zeros((numbers.max() + 1, rows.shape[1]))
-    np.add.at(means, numbers, rows * shares[:, None])
-    return means
+    return ((np.arange(numbers.max() + 1)[:, None] == numbers) * shares) @ rows
 
 
 def _solve(scatter: Floats, ridge: float, right: Floats) -> Floats:

@@ -11,13 +11,14 @@ from enose_daemon.calibration.discriminant.features import compressed, shaped
 from enose_daemon.calibration.discriminant.regression import amount_regressor
 from enose_daemon.calibration.discriminant.training import Training
 from enose_daemon.inference.discriminant.filling import strength
-from enose_daemon.types.data import Bools
-from enose_daemon.types.discriminant import Chain, DiscriminantEngine, Memory, Select
+from enose_daemon.types.data import Bools, Floats
+from enose_daemon.types.discriminant import Affine, Chain, DiscriminantEngine, Memory, Select
 from enose_daemon.types.examples import Examples
 
 MOST_REMEMBERED = 2000
 QUIET_SHARE = 0.25  # of the weakest example's strength
 UNTESTED_SPREAD = np.log(2)
+USUAL_CONFIDENCE = 0.65
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,6 @@ class Recipe:
     """`classifier` is an unfitted scikit-learn estimator that `export` knows.
 
     It sees each response, or with `history`, the rows of history and the response end to end.
-    With a method `novelty_steps()`, it also gives the space in which unknowns are far away.
     """
 
     classifier: Any
@@ -36,8 +36,7 @@ class Recipe:
         if len(training.classes) == 1:
             return assemble(training, (Select(columns=np.array([0])),), training.classes)
         fitted = clone(self.classifier).fit(training.inputs, training.labels)
-        novelty = tuple(fitted.novelty_steps()) if hasattr(fitted, "novelty_steps") else None
-        return assemble(training, export(fitted), training.classes, novelty=novelty)
+        return assemble(training, export(fitted), training.classes)
 
 
 def assemble(
@@ -46,8 +45,9 @@ def assemble(
     classes: Bools | None,
     regressor: Chain | None = None,
     novelty: Chain | None = None,
+    gives_probabilities: bool = False,
 ) -> DiscriminantEngine:
-    """Its intervals and its reach are placeholders, until held-out examples have set them."""
+    """An engine whose intervals and limits are placeholders until held-out examples set them."""
     examples, kept = training.examples, training.sample(MOST_REMEMBERED)
     taus = examples.time_constants
     return DiscriminantEngine(
@@ -61,6 +61,7 @@ def assemble(
         ),
         classifier=classifier,
         classes=classes,
+        confidence=USUAL_CONFIDENCE if gives_probabilities else None,
         regressor=regressor or amount_regressor(training),
         spreads=np.full((2, len(examples.analytes)), UNTESTED_SPREAD),
         novelty=novelty or _novelty(training),
@@ -68,6 +69,12 @@ def assemble(
         quiet=_quiet(training),
         time_constants=None if taus is None else np.median(taus, axis=0),
     )
+
+
+def weighted_mean(weights: Floats, width: int) -> Affine:
+    """The step that follows a `Join` of one chain for each weight, each giving `width` columns."""
+    shares = weights / weights.sum()
+    return Affine(weights=np.kron(shares[:, None], np.eye(width)), offset=np.zeros(width))
 
 
 def _novelty(training: Training) -> Chain:

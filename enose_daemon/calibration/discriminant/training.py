@@ -34,9 +34,13 @@ class Training:
         return self.inputs.shape[1] // len(self.filler.scale)
 
     def sample(self, most: int) -> Ints:
-        """At most so many rows, in their order, taken from the largest classes last."""
-        shuffled = np.random.default_rng(0).permutation(len(self.labels))
-        by_class = shuffled[np.argsort(self.labels[shuffled], kind="stable")]
-        ordered = self.labels[by_class]
-        turn = np.arange(len(ordered)) - np.searchsorted(ordered, ordered)
-        return np.sort(by_class[np.argsort(turn, kind="stable")[:most]])
+        return balanced_rows(self.labels, most)
+
+
+def balanced_rows(labels: Ints, most: int) -> Ints:
+    """At most so many rows, in their order, taken from the largest classes last."""
+    shuffled = np.random.default_rng(0).permutation(len(labels))
+    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    ordered = labels[by_class]
+    turn = np.arange(len(ordered)) - np.searchsorted(ordered, ordered)
+    return np.sort(by_class[np.argsort(turn, kind="stable")[:most]])

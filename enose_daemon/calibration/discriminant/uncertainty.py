@@ -1,54 +1,78 @@
-"""Intervals, the reach of `unknown` and detection limits, from held-out examples."""
+"""Intervals, the limits of doubt and of strangers, and detection limits, from held-out examples."""
 
 from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from enose_daemon.calibration.discriminant.fit import UNTESTED_SPREAD
-from enose_daemon.calibration.validation.trial import Trial, held_out
-from enose_daemon.inference.discriminant.estimates import Estimator
+from enose_daemon.calibration.discriminant.fit import UNTESTED_SPREAD, USUAL_CONFIDENCE
+from enose_daemon.calibration.validation.trial import Trial, held_out, marks_of
+from enose_daemon.inference.discriminant.estimates import Estimate, Estimator
 from enose_daemon.inference.discriminant.steps import apply, squared_distances
 from enose_daemon.inference.solver import Solver
 from enose_daemon.types.data import Bools, Floats
 from enose_daemon.types.discriminant import DiscriminantEngine
 from enose_daemon.types.examples import Examples
+from enose_daemon.types.result import LEAST_CANDIDATE, Result
 
 COVERAGE = 0.9
 FEW_ERRORS = 30  # an analyte with so many weighs its own as much as those of all analytes
 LEAST_SPREAD = 0.02
 KNOWN_SHARE = 0.99
 REACH_MARGIN = 1.25
-SHARE_OF_CLASS_GAP = 0.25  # a few sniffs, all alike, understate how far the next may be
+# Examples that are all alike understate how far the next may be. An even mixture of two classes is
+# half of their gap from each, and must stay a stranger.
+SHARE_OF_CLASS_GAP = 1 / 3
+USUAL_SHARE = 0.9
+# The confidence is the least of these at which few enough held-out rows are named wrongly.
+CONFIDENCES = (0.6, USUAL_CONFIDENCE, 0.7)
+MOST_WRONG = 0.05
 
 
 def with_uncertainty(
     engine: DiscriminantEngine, examples: Examples, trials: Sequence[Trial]
 ) -> tuple[DiscriminantEngine, list[Trial]]:
-    """The engine with its spreads and reach set, and its trials as they would be with those."""
+    """The engine with its intervals and limits set, and its trials as they would be with those."""
+    by_classes = 0.0 if examples.kind == "tracking" else SHARE_OF_CLASS_GAP * _class_gap(engine)
     if not trials:
-        return engine.model_copy(update={"reach": _usual_gap(engine)}), []
-    spreads = _spreads(examples, trials)
-    reach = max(_reach(examples, trials), _between_amounts(engine)) or _usual_gap(engine)
-    if examples.kind == "sniff":
-        reach = max(reach, SHARE_OF_CLASS_GAP * _class_gap(engine))
-    redone = []
+        return engine.model_copy(update={"reach": max(_usual_gap(engine), by_classes)}), []
+    estimates = [
+        estimate
+        for trial in trials
+        if trial.engine.kind == "discriminant"
+        for estimate in Estimator(trial.engine).estimate(examples[trial.rows].patterns())
+    ]
+    distances = np.array([each.distance for each in estimates if np.isfinite(each.distance)])
+    reach = max(_reach(distances), _between_amounts(engine), by_classes) or _usual_gap(engine)
+    usual = float(np.quantile(distances, USUAL_SHARE)) if len(distances) else 0.0
+    limits = {
+        "reach": reach,
+        "usual_distance": max(usual, reach / 2),
+        "confidence": engine.confidence and _confidence(examples, trials, estimates),
+    }
+    spreads, redone = _spreads(examples, trials), []
     for trial in trials:
         seen = [analyte in trial.analytes for analyte in examples.analytes]
-        tried = trial.engine.model_copy(update={"spreads": spreads[:, seen], "reach": reach})
+        own = {"spreads": spreads[:, seen]}
+        tried = trial.engine.model_copy(update=limits | own)
         results = Solver(trial.analytes, tried).solve(examples[trial.rows].patterns())
         redone.append(trial._replace(engine=tried, results=results))
-    return engine.model_copy(update={"spreads": spreads, "reach": reach}), redone
+    return engine.model_copy(update=limits | {"spreads": spreads}), redone
 
 
 def held_out_limits(examples: Examples, trials: Sequence[Trial]) -> list[float | None]:
     """The least calibrated amount from which, up to its double, half were not read as clean air."""
     rows, results = held_out(trials) if trials else (np.zeros(0, dtype=np.int64), [])
-    missed = np.array([result.status == "none" for result in results], dtype=bool)
+    missed = np.array([_may_be_clean(result) for result in results], dtype=bool)
     return [
         None if analyte.unit is None else _least_seen(column, column[rows], missed)
         for analyte, column in zip(examples.analytes, examples.amounts.T, strict=True)
     ]
+
+
+def _may_be_clean(result: Result) -> bool:
+    chance = (result.probabilities or {}).get("none", 0.0)
+    return result.status == "none" or (result.in_doubt and chance >= LEAST_CANDIDATE)
 
 
 def _least_seen(calibrated: Floats, tested: Floats, missed: Bools) -> float:
@@ -91,16 +115,16 @@ def _covering(errors: Floats, otherwise: float, weight: int = FEW_ERRORS) -> flo
     return float((len(errors) * own + weight * otherwise) / (len(errors) + weight))
 
 
-def _reach(examples: Examples, trials: Sequence[Trial]) -> float:
-    distances = np.array(
-        [
-            estimate.distance
-            for trial in trials
-            if trial.engine.kind == "discriminant"
-            for estimate in Estimator(trial.engine).estimate(examples[trial.rows].patterns())
-        ]
-    )
-    distances = distances[np.isfinite(distances)]
+def _confidence(examples: Examples, trials: Sequence[Trial], estimates: list[Estimate]) -> float:
+    named = marks_of(examples, trials).guessed
+    sure = np.array([1.0 if e.probabilities is None else e.probabilities.max() for e in estimates])
+    # Only held-out periods show what drift does, so only they may lower it.
+    allowed = CONFIDENCES[examples.ages is None :]
+    safe = (each for each in allowed if np.mean(~named & (sure >= each)) <= MOST_WRONG)
+    return next(safe, CONFIDENCES[-1])
+
+
+def _reach(distances: Floats) -> float:
     if not len(distances):
         return 0.0
     # The largest of a few distances says little about the next.
@@ -119,9 +143,10 @@ def _between_amounts(engine: DiscriminantEngine) -> float:
 
 
 def _class_gap(engine: DiscriminantEngine) -> float:
-    """How far an example usually is from the nearest of another class."""
-    points = apply(engine.novelty, engine.memory.inputs)
-    _, labels = np.unique(engine.memory.amounts > 0, axis=0, return_inverse=True)
+    """How far an example of a gas usually is from the nearest of another."""
+    gassy = engine.memory.amounts.any(axis=1)
+    points = apply(engine.novelty, engine.memory.inputs[gassy])
+    _, labels = np.unique(engine.memory.amounts[gassy] > 0, axis=0, return_inverse=True)
     gaps = np.where(labels[:, None] == labels, np.inf, squared_distances(points, points))
     return float(np.sqrt(np.median(gaps.min(axis=1)))) if labels.any() else 0.0
 

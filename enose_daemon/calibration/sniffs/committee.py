@@ -1,6 +1,10 @@
-"""Several classifiers' scores, added with the weights that they earn on held-out rows."""
+"""A committee for sniffs: members that each see a subset of the sensors, and vote.
 
-from collections.abc import Sequence
+Within a member, the scores of several views are added, with the weights that they earn on held-out
+sniffs. With a few examples of each class, that beats picking the best view.
+"""
+
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,58 +13,106 @@ from scipy.special import log_softmax
 from sklearn.base import clone
 
 from enose_daemon.calibration.discriminant.export import export
-from enose_daemon.calibration.projections.classifiers import StepClassifier
+from enose_daemon.calibration.discriminant.fit import assemble, weighted_mean
+from enose_daemon.calibration.discriminant.sensors import sensor_grid, sensor_subsets
+from enose_daemon.calibration.discriminant.training import Training
+from enose_daemon.calibration.validation.folds import dealt
 from enose_daemon.inference.discriminant.steps import apply
 from enose_daemon.types.data import Floats, Ints
-from enose_daemon.types.discriminant import Affine, Chain, Join, Scale
+from enose_daemon.types.discriminant import (
+    Affine,
+    Chain,
+    DiscriminantEngine,
+    Join,
+    Scale,
+    Select,
+    Softmax,
+)
 
+SUBSETS = 6
+WHOLE_VOTES = 3  # of the one member that has every sensor, and so is the best informed
+SUBSET_SHARE = 0.8
 FOLDS = 5
 ENOUGH_HELD_OUT = 250
-# Spreads the weight over members that do equally well, so that none is relied on alone.
+# Spreads the weight over views that do equally well, so that none is relied on alone.
 WEIGHT_PENALTY = 3.0
+UNTESTED_WEIGHT = 10.0  # of all views together, when nothing can be held out
 SCATTER_SHARE = 0.2  # what a class's usual scatter counts for, where a full score counts for 1
 LEAST_SCATTER = 0.1  # of that over all classes
 
 
-class Committee(StepClassifier):
-    """A copy of `member` for each view. With a few examples of each class, weighing the copies
-    beats picking the best of them."""
+def fit_weighted_views(
+    training: Training, views_of: Callable[[Ints], list[Chain]], estimator: Any
+) -> DiscriminantEngine:
+    """`views_of` gives the views of some of the channels. Each gets a copy of `estimator`."""
+    rows, labels, count = training.inputs, training.labels, len(training.classes)
+    views = views_of(np.arange(len(training.examples.channels)))
+    weights = _view_weights(training, views, estimator)
+    used = np.flatnonzero(weights)
 
-    def __init__(self, views: Sequence[Chain], member: Any) -> None:
-        self.views = views
-        self.member = member
+    def member(channels: Ints, seen: Floats) -> Chain:
+        own = views_of(channels)
+        chains = tuple(_fitted(own[view], estimator, seen, labels) for view in used)
+        scores = Join(chains=chains), weighted_mean(weights[used], count)
+        return *scores, Softmax(sharpness=weights.sum())
 
-    def novelty_steps(self) -> Chain:
-        """A new odour gets scores unlike those of any known one, or lies far off in a view."""
-        return (Join(chains=(self.chain_, *self.scaled_views_)),)
+    members = _members(training, member)
+    # A new odour gets scores unlike those of any known one, or lies far off in a view.
+    shares = SCATTER_SHARE * weights / weights.sum()
+    scaled = (_scaled(views[view], rows, labels, shares[view]) for view in used)
+    return _engine(training, members, novelty=(Join(chains=(members[0][:-1], *scaled)),))
 
-    def _learn(self, rows: Floats, numbers: Ints) -> Chain:
-        weights = self._weigh(rows, numbers)
-        self.weights_ = weights / weights.sum()
-        voting = [pair for pair in zip(self.views, self.weights_, strict=True) if pair[1]]
-        self.scaled_views_ = [
-            _scaled(view, rows, numbers, SCATTER_SHARE * weight) for view, weight in voting
-        ]
-        count = numbers.max() + 1
-        total = np.vstack([weight * np.eye(count) for _, weight in voting])
-        chains = tuple(self._fitted(view, rows, numbers) for view, _ in voting)
-        return Join(chains=chains), Affine(weights=total, offset=np.zeros(count))
 
-    def _fitted(self, view: Chain, rows: Floats, numbers: Ints) -> Chain:
-        return view + export(clone(self.member).fit(apply(view, rows), numbers))
+def fit_voters(training: Training, estimator: Any) -> DiscriminantEngine:
+    """A copy of `estimator` for each subset. Its scores must be probabilities, or one vote."""
+    members = _members(training, lambda _, seen: _fitted((), estimator, seen, training.labels))
+    return _engine(training, members)
 
-    def _weigh(self, rows: Floats, numbers: Ints) -> Floats:
-        fold = np.argsort(np.argsort(numbers, kind="stable")) % FOLDS
-        fold[np.bincount(numbers)[numbers] == 1] = -1  # a class's only row stays in training
-        scores, truth = [], []
-        for held in (fold == number for number in np.unique(fold[fold >= 0])):
-            chains = (self._fitted(view, rows[~held], numbers[~held]) for view in self.views)
-            scores.append(np.stack([apply(chain, rows[held]) for chain in chains], axis=-1))
-            truth += list(numbers[held])
-            if len(truth) >= ENOUGH_HELD_OUT:
-                break
-        weights = likeliest_weights(np.concatenate(scores), np.array(truth)) if scores else None
-        return weights if weights is not None and weights.any() else np.ones(len(self.views))
+
+def _members(training: Training, member: Callable[[Ints, Floats], Chain]) -> list[Chain]:
+    """`member` is given some channels, and their inputs. The first has them all."""
+    grid = sensor_grid(training.examples.channels)
+    places = np.arange(training.inputs.shape[1]).reshape(training.frames, -1)
+    chains = []
+    for subset in sensor_subsets(len(grid), SUBSET_SHARE, SUBSETS):
+        channels = np.sort(grid[subset].ravel())
+        columns = places[:, channels].ravel()
+        chains.append((Select(columns=columns), *member(channels, training.inputs[:, columns])))
+    return chains
+
+
+def _engine(
+    training: Training, members: list[Chain], novelty: Chain | None = None
+) -> DiscriminantEngine:
+    mean = weighted_mean(np.r_[WHOLE_VOTES, np.ones(len(members) - 1)], len(training.classes))
+    classifier = Join(chains=tuple(members)), mean
+    return assemble(
+        training, classifier, training.classes, novelty=novelty, gives_probabilities=True
+    )
+
+
+def _fitted(view: Chain, estimator: Any, rows: Floats, labels: Ints) -> Chain:
+    if not labels.any():  # there is only one class
+        return (Affine(weights=np.zeros((rows.shape[1], 1)), offset=np.ones(1)),)
+    return view + export(clone(estimator).fit(apply(view, rows), labels))
+
+
+def _view_weights(training: Training, views: Sequence[Chain], estimator: Any) -> Floats:
+    rows, labels = training.inputs, training.labels
+    scores, truth = [], list[int]()
+    for train, test in dealt(training.examples, FOLDS):
+        # A class that would be held out whole stays in training.
+        is_fair = np.isin(labels[test], labels[train])
+        train, test = np.r_[train, test[~is_fair]], test[is_fair]
+        if len(test) and len(truth) < ENOUGH_HELD_OUT:
+            chains = (_fitted(view, estimator, rows[train], labels[train]) for view in views)
+            scores.append(np.stack([apply(chain, rows[test]) for chain in chains], axis=-1))
+            truth += list(labels[test])
+    if not scores:
+        return np.full(len(views), UNTESTED_WEIGHT / len(views))
+    weights = likeliest_weights(np.concatenate(scores), np.array(truth))
+    # Where no view tells the classes apart, every class is as likely as the next.
+    return weights if weights.any() else np.full(len(views), 1e-3)
 
 
 def _scaled(view: Chain, rows: Floats, numbers: Ints, size: float) -> Chain:
@@ -73,7 +125,7 @@ def _scaled(view: Chain, rows: Floats, numbers: Ints, size: float) -> Chain:
 
 
 def likeliest_weights(scores: Floats, truth: Ints) -> Floats:
-    """Non-negative weights of a softmax over `scores`, which are rows x classes x members."""
+    """Non-negative weights of a softmax over `scores`, which are rows x classes x views."""
     spread = scores.std(axis=1).mean(axis=0)
     spread[spread == 0] = 1
     scores, right = scores / spread, np.eye(scores.shape[1])[truth]

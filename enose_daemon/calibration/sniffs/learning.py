@@ -10,9 +10,9 @@ from enose_daemon.files.recording import Recording
 from enose_daemon.stream.sniff_pattern import exposure_span, is_still, sniff_pattern
 from enose_daemon.stream.sniff_trace import Sniff
 from enose_daemon.stream.sniffs import sniffs_in
-from enose_daemon.types.data import Floats
+from enose_daemon.types.data import Floats, Ints
 from enose_daemon.types.errors import InputError
-from enose_daemon.types.examples import Examples
+from enose_daemon.types.examples import DATED, Examples
 from enose_daemon.types.exposure import Exposure
 from enose_daemon.types.pattern import Pattern
 from enose_daemon.types.progress import Progress, silent
@@ -46,16 +46,30 @@ def learn_from_sniffs(
         _pattern(sniff, settings, recordings[group].path)
         for sniff, group in zip(sniffs, groups, strict=True)
     ]
+    rows = {each.recording and each.recording.resolve(): each for each in exposures}
+    logged = [rows[recording.path.resolve()] for recording in recordings]
+    ages = np.array([each.age for each in logged], dtype=float)
+    starts = np.array([min(trace.start for trace in sniff.traces.values()) for sniff in sniffs])
     examples = Examples(
         channels=tuple(recordings[0].channels),
         analytes=analytes,
         responses=np.array([pattern.response for pattern in patterns]),
         amounts=amounts[groups],
-        groups=np.array(groups),
+        groups=_file_groups(logged)[groups],
+        ages=None if np.isnan(ages).any() else ages[groups],
+        times=starts if starts.min() > DATED else None,
+        runs=np.array(groups),
         histories=np.array([pattern.history for pattern in patterns]),
         kind="sniff",
     )
     return examples, settings
+
+
+def _file_groups(logged: Sequence[Exposure]) -> Ints:
+    """A number for each file's group. A file with none is a group by itself."""
+    names = [exposure.group or number for number, exposure in enumerate(logged)]
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
+    return np.array([numbers[name] for name in names])
 
 
 def learn_settings(sniffs: Sequence[Sniff]) -> SniffSettings:

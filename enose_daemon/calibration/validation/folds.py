@@ -19,11 +19,13 @@ def folds(examples: Examples, count: int = 5, seed: int = 0) -> list[Fold]:
     A row is tested only where each of its analytes was trained on, so the list may be empty.
     It is empty too if only clean air could be tested, which any method gets right.
     """
-    return _forward(examples, count) or _testable(examples, dealt(examples, count, seed))
+    return forward_folds(examples, count) or _testable(examples, dealt(examples, count, seed))
 
 
-def describe_folds(examples: Examples, splits: list[Fold]) -> str:
-    order = "forward in age" if _forward(examples, len(splits)) else "with each group kept together"
+def describe_folds(examples: Examples, splits: list[Fold], unit: str = "group") -> str:
+    """`unit` is what the examples' groups stand for."""
+    together = f"with each {unit} kept together" if unit != "example" else "of single examples"
+    order = "forward in age" if forward_folds(examples, len(splits)) else together
     return f"{len(splits)} fold{'s' if len(splits) > 1 else ''}, {order}"
 
 
@@ -33,7 +35,7 @@ def periods(ages: Floats, most: int) -> Ints:
     return rank * min(most, len(distinct)) // len(distinct)
 
 
-def _forward(examples: Examples, count: int) -> list[Fold]:
+def forward_folds(examples: Examples, count: int = 5) -> list[Fold]:
     """The oldest array first, since that fold is the most like the final fit."""
     if examples.ages is None:
         return []

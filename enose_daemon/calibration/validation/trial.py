@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enose_daemon.calibration.scoring import mark, score
-from enose_daemon.calibration.validation.candidate import Candidate
+from enose_daemon.calibration.scoring import Marks, mark, score
 from enose_daemon.calibration.validation.folds import Fold
+from enose_daemon.calibration.validation.method import Method
 from enose_daemon.inference.solver import Solver
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Floats, Ints
@@ -32,7 +32,7 @@ class Trial(NamedTuple):
     analytes: tuple[Analyte, ...]  # those that the training rows hold
 
 
-def run_fold(candidate: Candidate, examples: Examples, fold: Fold) -> Trial:
+def run_fold(method: Method, examples: Examples, fold: Fold) -> Trial:
     train = examples[fold.train]
     seen = np.flatnonzero(train.amounts.any(axis=0))
     train = replace(
@@ -41,38 +41,42 @@ def run_fold(candidate: Candidate, examples: Examples, fold: Fold) -> Trial:
         amounts=train.amounts[:, seen],
         time_constants=None if train.time_constants is None else train.time_constants[seen],
     )
-    engine = candidate.fit(train)
+    engine = method.fit(train)
     rows = np.sort(np.random.default_rng(0).permutation(fold.test)[:MOST_TESTED])
     results = Solver(train.analytes, engine).solve(examples[rows].patterns())
     return Trial(engine, rows, results, train.analytes)
 
 
-def race(
-    candidates: Sequence[Candidate], examples: Examples, folds: Sequence[Fold], progress: Progress
+def cross_validate(
+    methods: Sequence[Method], examples: Examples, folds: Sequence[Fold], progress: Progress
 ) -> dict[str, list[Trial]]:
-    """Each candidate's trials. One that falls hopelessly behind, or cannot be fitted, has fewer."""
-    trials: dict[str, list[Trial]] = {candidate.name: [] for candidate in candidates}
-    running = list(candidates)
+    """Each method's trials. One that falls hopelessly behind, or cannot be fitted, has fewer."""
+    trials: dict[str, list[Trial]] = {method.name: [] for method in methods}
+    running = list(methods)
     for number, fold in enumerate(folds):
-        for place, candidate in enumerate(running):
-            progress(f"trying {candidate.name}", (number + place / len(running)) / len(folds))
+        for place, method in enumerate(running):
+            progress(f"trying {method.name}", (number + place / len(running)) / len(folds))
             try:
-                trials[candidate.name].append(run_fold(candidate, examples, fold))
+                trials[method.name].append(run_fold(method, examples, fold))
             except InputError:
                 continue
-        merits = {
-            name: merit(examples, done) for name, done in trials.items() if len(done) > number
+        credits = {
+            name: credit(examples, done) for name, done in trials.items() if len(done) > number
         }
-        close = within(merits, HOPELESS)
-        running = [candidate for candidate in running if candidate.name in close]
+        close = within(credits, HOPELESS)
+        running = [method for method in running if method.name in close]
     return trials
 
 
-def merit(examples: Examples, trials: Sequence[Trial]) -> Floats:
-    """For each held-out row: half for the right analytes, and half for their amounts."""
+def credit(examples: Examples, trials: Sequence[Trial]) -> Floats:
+    """For each held-out row: half for guessing its analytes, and half for naming and measuring."""
+    marks = marks_of(examples, trials)
+    return (marks.guessed.astype(float) + marks.right) / 2
+
+
+def marks_of(examples: Examples, trials: Sequence[Trial]) -> Marks:
     rows, results = held_out(trials)
-    marks = mark(examples.analytes, examples.amounts[rows], results)
-    return (marks.named.astype(float) + marks.right) / 2
+    return mark(examples.analytes, examples.amounts[rows], results)
 
 
 def score_trials(examples: Examples, trials: Sequence[Trial]) -> Scores:
@@ -85,8 +89,8 @@ def held_out(trials: Sequence[Trial]) -> tuple[Ints, list[Result]]:
     return rows, [result for trial in trials for result in trial.results]
 
 
-def within(merits: dict[str, Floats], errors: float) -> list[str]:
+def within(credits: dict[str, Floats], errors: float) -> list[str]:
     """Those no more than so many standard errors behind the leader on the same rows, best first."""
-    ranked = sorted(merits, key=lambda name: -merits[name].mean())
-    gaps = {name: merits[ranked[0]] - merits[name] for name in ranked}
+    ranked = sorted(credits, key=lambda name: -credits[name].mean())
+    gaps = {name: credits[ranked[0]] - credits[name] for name in ranked}
     return [name for name, gap in gaps.items() if gap.sum() <= errors * np.linalg.norm(gap)]

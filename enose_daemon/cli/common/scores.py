@@ -18,20 +18,28 @@ def print_scores(
     is_measured = any(score.median_error is not None for score in scores.analytes)
     meaning = "the right gases, each within 50%" if is_measured else "the right name"
     print(f"{title}: {scores.accuracy:.1%} of {scores.count:,} had {meaning}", file=file)
+    if scores.interval:
+        low, high = scores.interval
+        print(f"  expect {low:.0%} to {high:.0%} on new data, nine times in ten", file=file)
     details = [f"named rightly {scores.named:.1%}"] if is_measured else []
-    details.append(f"called unknown {scores.unknown:.1%}")
+    if scores.doubted:
+        details.append(f"in doubt {scores.doubted:.1%}, best guess right {scores.guessed:.1%}")
+    details.append(f"called unknown {scores.unknown - scores.doubted:.1%}")
     if scores.coverage is not None:
         details.append(f"90% intervals held {scores.coverage:.1%}")
     print(f"  {', '.join(details)}\n", file=file)
     known = {analyte.name: analyte for analyte in analytes}
     header = ["analyte", "cases", "found", "right", "false", "median error", "range", "detects"]
     rows = [_row(score, known.get(score.name)) for score in scores.analytes]
+    if scores.clean_air:
+        rows.append([*_row(scores.clean_air, None)[:6], "-", "-"])
     width = len(header) if is_measured else 5
     print_table(header[:width], [row[:width] for row in rows], file)
     if mistakes := [entry for entry in scores.confusion if entry.truth != entry.found]:
         print("\nConfusions, commonest first:", file=file)
         for entry in mistakes[:_MOST_CONFUSIONS]:
-            print(printable(f"  {entry.count:3} x {entry.truth} read as {entry.found}"), file=file)
+            read = entry.found if entry.found == "in doubt" else f"read as {entry.found}"
+            print(printable(f"  {entry.count:3} x {entry.truth} {read}"), file=file)
 
 
 def _row(score: AnalyteScore, analyte: Analyte | None) -> list[object]:

@@ -22,8 +22,9 @@ class Estimate(NamedTuple):
     amounts: Floats  # by analyte, whether or not it is present
     distance: float  # to the nearest remembered example; to a clean one if nothing is present
     nearest: int  # the main analyte of the nearest remembered gas
-    excess: float  # the response's strength over the strongest calibrated for those analytes
+    strength: float
     sustained: bool  # when tracking: as strong as a gas, and not recovering
+    probabilities: Floats | None  # by class, if the engine gives them and the response is not quiet
 
 
 class Estimator:
@@ -56,11 +57,18 @@ class Estimator:
         to_clean = squared[:, self._clean].min(axis=1, initial=np.inf)
         to_like = np.where(present.any(axis=1), squared.min(axis=1), np.where(quiet, 0, to_clean))
         nearest = self._main[np.where(self._clean, np.inf, squared).argmin(axis=1)]
-        excess = strengths / [self._ceiling(row) for row in present]
         peaks = strength(engine.filler, frames).max(axis=1)
         sustained = strengths >= np.maximum(self._plain_gas, RECOVERING * peaks)
-        figures = (column.tolist() for column in (np.sqrt(to_like), nearest, excess, sustained))
-        return [Estimate(*row) for row in zip(present, amounts, *figures, strict=True)]
+        figures = (column.tolist() for column in (np.sqrt(to_like), nearest, strengths, sustained))
+        votes = [
+            None if engine.confidence is None or is_quiet else row
+            for row, is_quiet in zip(scores, quiet, strict=True)
+        ]
+        return [Estimate(*row) for row in zip(present, amounts, *figures, votes, strict=True)]
+
+    def excess(self, estimate: Estimate) -> float:
+        """The response's strength over the strongest that was calibrated for its analytes."""
+        return estimate.strength / self._ceiling(estimate.present)
 
     def _frames(self, pattern: Pattern) -> Floats:
         engine, response = self._engine, pattern.response

@@ -17,6 +17,7 @@ from enose_daemon.types.discriminant import (
     Power,
     Scale,
     Select,
+    Softmax,
     Step,
 )
 
@@ -65,6 +66,9 @@ def _apply(step: Step, rows: Floats) -> Floats:  # noqa: C901 - one case a step
             return _neighbours(step, rows)
         case KernelSum():
             return kernel(rows, step.points, step.gamma, step.power) @ step.weights
+        case Softmax():
+            odds = np.exp(step.sharpness * (rows - rows.max(axis=1, keepdims=True)))
+            return odds / odds.sum(axis=1, keepdims=True)
         case Join():
             return np.hstack([apply(chain, rows) for chain in step.chains])
 

@@ -18,9 +18,8 @@ from enose_daemon.calibration.projections.transformers import (
     ShrinkageLDA,
     SupervisedPCA,
 )
-from enose_daemon.calibration.sniffs.committee import Committee
+from enose_daemon.calibration.sniffs.committee import likeliest_weights
 from enose_daemon.inference.discriminant.steps import apply
-from enose_daemon.types.discriminant import Select
 
 PROJECTIONS = [ClassPLS, LeastSquaresPCA, ShrinkageLDA, SupervisedPCA]
 
@@ -86,10 +85,14 @@ def test_robust_lda_is_less_moved_by_wrong_labels():
     assert robust < plain / 2
 
 
-def test_a_committee_gives_little_weight_to_a_member_that_only_memorises():
+def test_a_committee_gives_little_weight_to_a_view_that_only_memorises():
     rows, labels = classes()
     rows[:, 3:] = np.random.default_rng(5).normal(size=(len(rows), 3))
     halves = np.split(np.arange(6), 2)
-    views = [(Select(columns=half),) for half in halves]
-    useful, useless = Committee(views, KernelScores()).fit(rows, labels).weights_
+    train, test = rows[::2], rows[1::2]
+    scores = [
+        apply(export(KernelScores().fit(train[:, half], labels[::2])), test[:, half])
+        for half in halves
+    ]
+    useful, useless = likeliest_weights(np.stack(scores, axis=-1), labels[1::2])
     assert useless < useful / 10

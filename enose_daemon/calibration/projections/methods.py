@@ -1,4 +1,4 @@
-"""Candidates that project a pattern on a few directions before they classify it."""
+"""Methods that project a pattern on a few directions before they classify it."""
 
 from functools import partial
 from typing import Any
@@ -19,7 +19,7 @@ from enose_daemon.calibration.projections.transformers import (
     ShrinkageLDA,
     SupervisedPCA,
 )
-from enose_daemon.calibration.validation.candidate import Candidate
+from enose_daemon.calibration.validation.method import Method
 from enose_daemon.types.discriminant import DiscriminantEngine
 from enose_daemon.types.examples import Examples
 
@@ -35,16 +35,18 @@ def projections(components: int) -> dict[str, Any]:
     }
 
 
-def projection_candidates() -> list[Candidate]:
-    return [Candidate(name, partial(_fit, name)) for name in _classifiers(2)]
+def projection_methods() -> list[Method]:
+    return [Method(name, partial(_fit, name)) for name in projection_classifiers(2)]
 
 
 def _fit(name: str, examples: Examples) -> DiscriminantEngine:
     components = min(len(examples.analytes), *examples.responses.shape)
-    return Recipe(_classifiers(components)[name], history=examples.kind == "sniff").fit(examples)
+    classifier = projection_classifiers(components)[name]
+    return Recipe(classifier, history=examples.kind == "sniff").fit(examples)
 
 
-def _classifiers(components: int) -> dict[str, Any]:
+def projection_classifiers(components: int) -> dict[str, Any]:
+    """Unfitted pipelines, by name, that keep at most so many directions."""
     scale = StandardScaler()
     return {
         # At unit length, the amount of a gas no longer spreads its class.

@@ -7,7 +7,7 @@ from enose_daemon.types.examples import Examples
 from enose_daemon.types.model import Engine
 
 
-class Candidate(NamedTuple):
+class Method(NamedTuple):
     """`fit` raises InputError when the examples cannot support it."""
 
     name: str

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from enose_daemon.calibration.sniffs.candidates import sniff_candidates
+from enose_daemon.calibration.sniffs.methods import sniff_methods
 from enose_daemon.calibration.sniffs.relieff import relieff
 from enose_daemon.inference.solver import Solver
 from enose_daemon.stream.sniffs import whole_pattern
@@ -11,17 +11,17 @@ from enose_drivers.block import Block
 from tests.stream.sniffing import ARRAY, CLASSES, learn, lesson, sniff
 
 
-def named(examples, settings, blocks, candidate=0):
-    solver = Solver(examples.analytes, sniff_candidates(examples)[candidate].fit(examples))
+def named(examples, settings, blocks, method=0):
+    solver = Solver(examples.analytes, sniff_methods()[method].fit(examples))
     results = solver.solve([whole_pattern([block], settings) for block in blocks])
     return [r.analytes[0].name if r.status == "identified" else r.status for r in results]
 
 
-@pytest.mark.parametrize("candidate", [0, 1, 2])
+@pytest.mark.parametrize("method", [0, 1, 2])
 @pytest.mark.parametrize("staged", [True, False])
-def test_each_candidate_names_new_sniffs_and_clean_air(candidate, staged):
+def test_each_candidate_names_new_sniffs_and_clean_air(method, staged):
     blocks = [sniff(name, 100 + n, staged=staged, share=0.6) for n, name in enumerate(CLASSES)]
-    assert named(*lesson(staged=staged, share=0.7), blocks, candidate) == [*ARRAY.names, "none"]
+    assert named(*lesson(staged=staged, share=0.7), blocks, method) == [*ARRAY.names, "none"]
 
 
 def test_one_sniff_of_each_class_is_enough_to_fit():
@@ -48,7 +48,7 @@ def test_sensors_that_start_in_the_odour_are_read_by_their_level():
 
     taught = learn([(name, settled(name, n)) for n, name in enumerate(CLASSES * 5)])
     blocks = [settled(name, 100 + n) for n, name in enumerate(CLASSES)]
-    assert named(*taught, blocks, candidate=1) == [*ARRAY.names, "none"]
+    assert named(*taught, blocks, method=1) == [*ARRAY.names, "none"]
 
 
 def test_relieff_finds_features_that_tell_classes_apart_only_together():
