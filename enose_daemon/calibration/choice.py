@@ -45,6 +45,7 @@ class Choice(NamedTuple):
     analytes: tuple[Analyte, ...]  # with their detection limits
     scores: Scores | None  # None when the examples were too few to hold any out
     cautions: tuple[str, ...] = ()  # why a score may flatter
+    trials: Sequence[Trial] = ()  # the winner's, one for each fold
 
 
 def methods_for(examples: Examples, engine: EngineKind | None = None) -> list[Method]:
@@ -91,7 +92,7 @@ def choose_engine(
         "candidates": accuracies,
         **_expected_accuracy(grouped.examples, finished, credits, won),
     }
-    return Choice(fitted, analytes, tried[name].model_copy(update=told), warnings)
+    return Choice(fitted, analytes, tried[name].model_copy(update=told), warnings, won)
 
 
 def _expected_accuracy(

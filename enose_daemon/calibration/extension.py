@@ -103,7 +103,7 @@ def _score_extension(
         if len(test) and examples.amounts[train].any() and needed[train].any(axis=0).all():
             engine, rows = extend(examples[train]), test[:: len(test) // MOST_TESTED + 1]
             results = Solver(examples.analytes, engine).solve(examples[rows].patterns())
-            trials.append(Trial(engine, rows, results, examples.analytes))
+            trials.append(Trial(engine, rows, results, examples.analytes, test))
     if not trials:
         return None
     return score_trials(examples, trials).model_copy(update={"validation": "the new exposures"})

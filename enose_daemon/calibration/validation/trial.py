@@ -30,6 +30,7 @@ class Trial(NamedTuple):
     rows: Ints
     results: list[Result]
     analytes: tuple[Analyte, ...]  # those that the training rows hold
+    held_out: Ints  # all of the fold's test rows, of which `rows` may be a sample
 
 
 def run_fold(method: Method, examples: Examples, fold: Fold) -> Trial:
@@ -44,7 +45,7 @@ def run_fold(method: Method, examples: Examples, fold: Fold) -> Trial:
     engine = method.fit(train)
     rows = np.sort(np.random.default_rng(0).permutation(fold.test)[:MOST_TESTED])
     results = Solver(train.analytes, engine).solve(examples[rows].patterns())
-    return Trial(engine, rows, results, train.analytes)
+    return Trial(engine, rows, results, train.analytes, fold.test)
 
 
 def cross_validate(
