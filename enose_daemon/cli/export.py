@@ -37,7 +37,10 @@ def export(
     source = open_recording(recording, reading.options())
     check_not_an_input(output, mcap_files_in(recording) if recording.is_dir() else [recording])
     for column in source.columns:
-        if column.role not in ("channel", "ignore", "date") and column.role in source.channels:
+        if (
+            column.role in ("time", "stage", "temperature", "humidity")
+            and column.role in source.channels
+        ):
             raise InputError(f"{recording}: {column} would replace the channel named {column.role}")
     units = [column.unit for column in with_role(source.columns, "channel")]
     order = [c.name if c.role == "channel" else c.role for c in source.columns]

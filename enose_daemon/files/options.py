@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
-from typing import Literal, Self, TypeVar
+from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from enose_daemon.types.model import Model
+from enose_drivers.text.cells import parse_number
+from enose_drivers.text.clocks import DateOrder
+from enose_drivers.text.lines import checked_line_patterns
 from enose_drivers.text.roles import Role
 
 Value = TypeVar("Value")
@@ -23,11 +26,16 @@ class ReadOptions(BaseModel):
     types: dict[str, str] = {}  # sensors of one type are copies of each other
     channels: tuple[str, ...] = ()  # use only these
     missing: tuple[str, ...] = ()  # more ways to write a failed read
-    dates: Literal["day-first", "month-first"] | None = None
+    dates: DateOrder | None = None
     decimal: Literal["point", "comma"] | None = None
     encoding: str | None = None
     sheet: str | None = None  # of a workbook, or the group of a TDMS file
+    line_patterns: Annotated[tuple[str, ...], AfterValidator(checked_line_patterns)] = ()
     model_channels: tuple[str, ...] = ()  # channels, whatever their names suggest
+
+    @property
+    def missing_numbers(self) -> list[float]:
+        return [number for number in map(parse_number, self.missing) if number is not None]
 
     def for_model(self, model: Model) -> Self:
         return self.model_copy(update={"model_channels": model.channels})

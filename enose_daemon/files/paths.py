@@ -7,6 +7,7 @@ from pathlib import Path
 from enose_daemon.types.errors import InputError, explaining
 
 _DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".lvm", ".tdms", ".mcap", ".xlsx", ".xls", ".ods"}
+_DATA_SUFFIXES |= {".bmerawdata", ".jsonl", ".ndjson", ".libsvm", ".svm", ".gz"}
 _NOT_DATA = re.compile(r"\.|~\$|__MACOSX|readme|license", re.IGNORECASE)
 
 

@@ -1,8 +1,8 @@
 """A table of any format: its columns, and its rows a bounded number at a time."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -11,18 +11,15 @@ import polars as pl
 
 from enose_daemon.files.columns import Column
 from enose_daemon.files.options import ReadOptions
-from enose_daemon.types.data import Floats, Ints
+from enose_daemon.types.data import Bools, Floats, Ints
 from enose_daemon.types.errors import InputError
-from enose_drivers.text.cells import clean_text, parse_number
-from enose_drivers.text.failed_reads import (
-    NEVER_READINGS,
-    SCPI_OVERFLOW,
-    SELDOM_READINGS,
-    is_failed_read,
-)
-from enose_drivers.text.units import PPM_IN, split_quantity, standard_unit
+from enose_drivers.text.cells import clean_text, parse_number, parse_quantity
+from enose_drivers.text.failed_reads import mark_failed_reads
 
 MAX_COLUMNS = 50_000
+MAX_CELLS_IN_MEMORY = 50_000_000
+# A serial line garbles a sample now and then. More than this is a file that we misunderstand.
+_DAMAGE_ALWAYS_ALLOWED, _DAMAGED_SHARE_ALLOWED = 3, 0.02
 _SHOWN_CHARACTERS = 40
 
 
@@ -43,6 +40,18 @@ class Damage:
             refuse(problem)
         self.count, self.first = self.count + count, self.first or problem
 
+    def check(self, rows: int) -> None:
+        """Refuses the file if this is too much damage for so many rows."""
+        if self.count > min(rows, _DAMAGE_ALWAYS_ALLOWED) + _DAMAGED_SHARE_ALLOWED * rows:
+            refuse(f"{self.first}. {self.count:,} lines or cells are damaged in all")
+
+    def notes(self, path: Path) -> Iterator[str]:
+        if self.messages:
+            yield f"lines of text among the samples were passed over: {self.messages:,}"
+        if self.count:
+            first = self.first.removeprefix(f"{path}, ")
+            yield f"{self.count:,} damaged, and taken as failed reads. First, {first}"
+
 
 class Table(ABC):
     path: Path
@@ -50,6 +59,8 @@ class Table(ABC):
     columns: list[Column]
     title: str = ""  # the lines above the header
     decimal: str | None = None
+    heater_profiles: Mapping[str, str] = {}  # of each sensor, where the file names them
+    holds_patterns = False  # its format is never that of a recording
 
     @abstractmethod
     def rows(
@@ -57,12 +68,17 @@ class Table(ABC):
     ) -> Iterator["Rows"]:
         """`numeric` columns are read fastest. With `short_rows`, a row may omit its last cells."""
 
-    def all_rows(self, numeric: Sequence[Column], short_rows: bool = False) -> "Rows":
-        parts = list(self.rows(numeric, Damage(), short_rows))
+    def all_rows(
+        self, numeric: Sequence[Column], short_rows: bool = False, damage: Damage | None = None
+    ) -> "Rows":
+        damage, parts, cells = damage or Damage(), [], 0
+        for part in self.rows(numeric, damage, short_rows):
+            parts.append(part)
+            if (cells := cells + len(part) * len(self.columns)) > MAX_CELLS_IN_MEMORY:
+                refuse(f"{self.path}: has more than {MAX_CELLS_IN_MEMORY:,} cells. Split it")
         if not parts:
-            refuse(f"{self.path}: has no rows below its header")
-        frame = pl.concat([part.frame for part in parts], how="vertical_relaxed")
-        return Rows(self, frame, np.concatenate([part.lines for part in parts]), 1.0, Damage())
+            refuse(damage.first or f"{self.path}: has no rows below its header")
+        return join_rows(parts)
 
 
 @dataclass(frozen=True)
@@ -77,6 +93,9 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    def __getitem__(self, chosen: Bools) -> "Rows":
+        return replace(self, frame=self.frame.filter(chosen), lines=self.lines[chosen])
 
     def where(self, row: int, column: Column | None = None) -> str:
         place = f"{self.table.path}, line {self.lines[row]}"
@@ -106,26 +125,14 @@ class Rows:
     def measurements(self, columns: Sequence[Column]) -> Floats:
         """NaN is a failed read, and an infinity is off the converter's scale."""
         values = self.numbers(columns)
-        told = (parse_number(text) for text in self.table.options.missing)
-        low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-        for sentinel in (*NEVER_READINGS, *told):
-            if sentinel is not None and low <= sentinel <= high:
-                values[values == sentinel] = np.nan
-        if max(-low, high) >= SCPI_OVERFLOW:
-            values[np.abs(values) == SCPI_OVERFLOW] *= np.inf
-        for number in SELDOM_READINGS:
-            if low <= number <= high and (found := values == number).any():
-                for place in np.flatnonzero(found.any(axis=0)).tolist():
-                    if is_failed_read(number, self._in_context(values[:, place], columns[place])):
-                        values[found[:, place], place] = np.nan
+        told = self.table.options.missing_numbers
+        mark_failed_reads(values, told, lambda place: self._first_values(columns[place]))
         return values
 
-    def _in_context(self, values: Floats, column: Column) -> Floats:
-        """A file's last rows may be too few to judge by, and so its first go before them."""
-        if len(values) >= len(column.head):
-            return values
-        head = np.array([parse_number(cell, self.table.decimal) for cell in column.head], float)
-        return np.concatenate([head, [np.nan], values])
+    def _first_values(self, column: Column) -> Floats:
+        """These rows may be too few to judge a -1 by, and so the file's first go before them."""
+        head = [parse_number(cell, self.table.decimal) for cell in column.head]
+        return np.array([*head, None], dtype=float)
 
     def _parse(self, cells: pl.Series, column: Column) -> pl.Series:
         """Polars takes the plain numbers, and the rest go one by one."""
@@ -142,17 +149,18 @@ class Rows:
         return quick.scatter(rest, [self._parse_cell(cell, row, column) for row, cell in pairs])
 
     def _parse_cell(self, cell: str, row: int, column: Column) -> float:
-        number, written = split_quantity(cell)
-        value, unit = parse_number(number, self.table.decimal), standard_unit(written)
-        if value is not None and unit and written != column.suffix and unit != column.unit:
-            is_fraction = unit in PPM_IN and column.unit in PPM_IN
-            value = value * PPM_IN[unit] / PPM_IN[str(column.unit)] if is_fraction else None
-        if value is None and cell.strip() not in ("None", *self.table.options.missing):
+        value = parse_quantity(cell, column.unit, self.table.decimal)
+        if value is None and cell.strip() not in self.table.options.missing:
             self.damage.add(
                 f"{self.where(row, column)}: {shown(cell)} is not a number. Correct it, or give "
                 f"--missing TEXT for a failed read or --role '{column}=ignore'"
             )
         return np.nan if value is None else value
+
+
+def join_rows(parts: Sequence[Rows]) -> Rows:
+    frame = pl.concat([part.frame for part in parts], how="vertical_relaxed")
+    return replace(parts[-1], frame=frame, lines=np.concatenate([part.lines for part in parts]))
 
 
 def shown(cell: str) -> str:

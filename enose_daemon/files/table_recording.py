@@ -1,53 +1,81 @@
 """A table whose rows are samples in time."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
-from enose_daemon.files.columns import column_for, common_unit, with_role
+from enose_daemon.files.columns import Column, column_for, common_unit, with_role
+from enose_daemon.files.meaning.guessing import fits_climate, ignored
 from enose_daemon.files.meaning.roles import assign_roles
 from enose_daemon.files.meaning.stages import find_stage_column
-from enose_daemon.files.meaning.times import TimeColumn
+from enose_daemon.files.meaning.times import Clock
+from enose_daemon.files.pivot import (
+    PivotedTable,
+    refuse_sensors_in_turn,
+    with_a_row_for_each_sample,
+)
 from enose_daemon.files.recording import Recording
-from enose_daemon.files.table import Damage, Rows, Table, refuse
+from enose_daemon.files.table import Damage, Rows, Table, join_rows, refuse
 from enose_daemon.types.data import Floats
 from enose_drivers.block import Block
-from enose_drivers.text.roles import Role
-from enose_drivers.text.units import DAY
+from enose_drivers.text.failed_reads import CLIMATE_RANGES, possible_climate
+from enose_drivers.text.roles import LABEL_ROLES, Role
+from enose_drivers.text.units import in_celsius
 
-_ROLES: tuple[Role, ...] = ("channel", "time", "date", "stage", "temperature", "humidity")
-# A serial line garbles a sample now and then. More than this is a file that we misunderstand.
-_DAMAGE_ALWAYS_ALLOWED, _DAMAGED_SHARE_ALLOWED = 3, 0.02
-_UNPLUGGED_THERMOMETER = -127  # as a DS18B20 reads
+_ROLES: tuple[Role, ...] = (
+    "channel",
+    "time",
+    "date",
+    "stage",
+    "temperature",
+    "humidity",
+    *LABEL_ROLES,
+)
 
 
 class TableRecording(Recording):
     def __init__(self, table: Table) -> None:
-        self.path, self._table = table.path, table
-        self.columns, self._stages = find_stage_column(table, assign_roles(table, _ROLES))
+        if table.holds_patterns:
+            refuse(f"{table.path}: is a pattern table, for `enose calibrate` and `enose identify`")
+        self.path, self.table = table.path, with_a_row_for_each_sample(table)
+        table = self.table
+        columns, self._stages = find_stage_column(table, assign_roles(table, _ROLES))
+        refuse_sensors_in_turn(table, columns)
+        self.clock = Clock(table, columns)
+        self.columns = [self._settled(column) for column in _without_empty_channels(table, columns)]
         self._channels = with_role(self.columns, "channel")
         self.channels = tuple(column.name for column in self._channels)
         self.unit = common_unit(self._channels)
-        time, date = column_for(self.columns, "time"), column_for(self.columns, "date")
-        clock = time or (date if date and ":" in "".join(date.head) else None)
-        self._time = TimeColumn(table, clock, date if time else None) if clock else None
-        if not self._time and not table.options.rate:
-            has_header = any(column.name for column in table.columns)
-            cause = "no time column" if has_header else "no header, and no column is surely a clock"
-            refuse(
-                f"{self.path}: has {cause}. Give the rate in samples a second with --rate, or "
-                f"name the time column with --role '{'NAME' if has_header else '#1'}=time'"
-            )
-        self._doubt = self._time.doubt_of_seconds() if self._time else None
+
+    def label_changes(self) -> tuple[Floats, Rows]:
+        """The rows at which any column of labels changes, the first included, and their times."""
+        names = [str(column.place) for column in self.columns if column.role in LABEL_ROLES]
+        differs = pl.any_horizontal(pl.col(names).ne_missing(pl.col(names).shift()))
+        starts, parts = [], []
+        for times, rows in self._timed_rows([], Damage(tolerated=True)):
+            is_change = rows.frame.select(differs).to_series().to_numpy(writable=True)
+            is_change[0] = True
+            starts.append(times[is_change])
+            parts.append(rows[is_change])
+        if not parts:
+            refuse(f"{self.path}: holds no samples")
+        return np.concatenate(starts), replace(join_rows(parts), damage=Damage())
+
+    def _settled(self, column: Column) -> Column:
+        if column.role in CLIMATE_RANGES and not fits_climate(self.table, column, column.role):
+            unit = "degrees" if column.role == "temperature" else "per cent"
+            refuse(f"{self.path}, column {column}: its values are no {column.role} in {unit}")
+        if self.clock.column and column.place == self.clock.column.place:
+            return column if column.role == "date" else replace(column, role="time")
+        return ignored(column, "a second time") if column.role == "time" else column
 
     def _blocks(self, notes: list[str]) -> Iterator[tuple[Block, float]]:
         numeric = [c for c in self.columns if c.role in ("channel", "temperature", "humidity")]
-        numeric += [self._time.column] if self._time and self._time.is_numeric else []
         damage = Damage(tolerated=True)
-        count, last = 0, np.nan
-        notes += [self._doubt] if self._doubt else []
-        for rows in self._table.rows(numeric, damage):
-            times = self._times(rows, count, last)
+        notes += self.clock.notes
+        for times, rows in self._timed_rows(numeric, damage):
             block = Block(
                 times,
                 rows.measurements(self._channels),
@@ -55,42 +83,47 @@ class TableRecording(Recording):
                 self._climate(rows, "temperature"),
                 self._climate(rows, "humidity"),
             )
+            if isinstance(self.table, PivotedTable):  # other sensors may have more samples
+                block = block[~np.isnan(block.values).all(axis=1)]  # type: ignore[index]
+            yield block, rows.share
+        notes += damage.notes(self.path)
+
+    def _timed_rows(self, numeric: list[Column], damage: Damage) -> Iterator[tuple[Floats, Rows]]:
+        count, last = 0, np.nan
+        for rows in self.table.rows([*numeric, *self.clock.numeric], damage):
+            times = self.clock.seconds(rows, count, last)
+            count += len(rows)
             if not (timed := np.isfinite(times)).all():
                 damage.add(f"{rows.where(int(timed.argmin()))}: has no time", int((~timed).sum()))
-                block = block[timed]  # type: ignore[index]
-            count, last = count + len(rows), block.times[-1] if len(block) else last
-            _check(damage, count)
-            yield block, rows.share
-        _check(damage, count)
-        if damage.messages:
-            notes.append(f"lines of text among the samples were passed over: {damage.messages:,}")
-        if damage.count:
-            first = damage.first.removeprefix(f"{self.path}, ")
-            notes.append(f"{damage.count:,} damaged, and taken as failed reads. First, {first}")
-
-    def _times(self, rows: Rows, count: int, last: float) -> Floats:
-        if self._time is None:
-            return np.arange(count, count + len(rows)) / (self._table.options.rate or 1.0)
-        times = self._time.seconds(rows)
-        if not self._time.is_numeric and not np.any(times >= DAY):
-            # A time of day with no date starts again at midnight.
-            timed = np.isfinite(times)
-            start = last if np.isfinite(last) else times[timed][:1]
-            days = np.cumsum(np.ceil(np.diff(times[timed], prepend=start) / -DAY - 0.5).clip(0))
-            times[timed] += DAY * days
-        return times
+                times, rows = times[timed], rows[timed]
+            damage.check(count)
+            if len(times):
+                last = times[-1]
+                yield times, rows
+        damage.check(count)
 
     def _climate(self, rows: Rows, role: Role) -> Floats | None:
         if (column := column_for(self.columns, role)) is None:
             return None
-        values = rows.measurements([column])[:, 0]
-        values[values == _UNPLUGGED_THERMOMETER] = np.nan
-        scale = (column.unit or column.name).rstrip(")")[-1] if role == "temperature" else ""
-        if scale == "F":
-            return (values - 32) / 1.8
-        return values - 273.15 if scale == "K" else values
+        values = rows.numbers([column])[:, 0]
+        values[np.isin(values, self.table.options.missing_numbers)] = np.nan
+        if role == "temperature":
+            values = in_celsius(values, column.unit or column.name)
+        return possible_climate(values, role)
 
 
-def _check(damage: Damage, rows: int) -> None:
-    if damage.count > min(rows, _DAMAGE_ALWAYS_ALLOWED) + _DAMAGED_SHARE_ALLOWED * rows:
-        refuse(f"{damage.first}. {damage.count:,} lines or cells are damaged in all")
+def _without_empty_channels(table: Table, columns: list[Column]) -> list[Column]:
+    """A logger writes a column for each field that it has, used or not."""
+    known = {name.casefold() for name in table.options.model_channels}
+    channels = with_role(columns, "channel")
+    empty = [
+        c
+        for c in channels
+        if c.head and not any(c.head) and not c.why and c.name.casefold() not in known
+    ]
+    if not empty or len(empty) == len(channels):
+        return columns
+    for rows in table.rows([], Damage(tolerated=True)):
+        if not (empty := [column for column in empty if not any(rows.texts(column))]):
+            break
+    return [ignored(column, "empty") if column in empty else column for column in columns]

@@ -1,16 +1,20 @@
 """A text file of any size, in pieces of whole lines."""
 
 import codecs
+import gzip
 import io
 import json
 import re
+import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
 
 from enose_daemon.files.paths import first_bytes
 from enose_daemon.types.errors import InputError, explaining
 
+GZIP = b"\x1f\x8b"
 PIECE_BYTES = 2**22
 MAX_LINE_BYTES = 2**22
 _HEAD_BYTES = 2**15
@@ -41,7 +45,7 @@ class TextFile:
 
     def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.path = path
-        start = first_bytes(path, _HEAD_BYTES)
+        start = unpacked_start(path)
         self.encoding = encoding or _find_encoding(start)
         self._errors = "replace" if encoding else _AS_WINDOWS
         try:
@@ -54,7 +58,7 @@ class TextFile:
 
     def pieces(self, size: int = PIECE_BYTES) -> Iterator[tuple[bytes, float]]:
         rest = b""
-        for data, share in self._as_utf8(size):
+        for data, share in self.chunks(size):
             end = _end_of_last_row(data)
             if len(rest) + (data.find(b"\n") if end else len(data)) > MAX_LINE_BYTES:
                 raise InputError(
@@ -67,15 +71,32 @@ class TextFile:
         if rest:
             yield _unix(rest), 1.0
 
-    def _as_utf8(self, size: int) -> Iterator[tuple[bytes, float]]:
+    def chunks(self, size: int) -> Iterator[tuple[bytes, float]]:
+        """As `pieces`, but cut anywhere and with the file's own line ends."""
         decoder = codecs.getincrementaldecoder(self.encoding)(self._errors)
-        with explaining(self.path), self.path.open("rb") as file:
+        with _unpacking(self.path) as (file, raw):
             total = self.path.stat().st_size
             while data := file.read(size):
                 if self.encoding != "utf-8" or not data.isascii() or decoder.getstate()[0]:
                     data = decoder.decode(data).removeprefix("\ufeff").encode(errors="replace")
-                yield data, min(1.0, file.tell() / max(1, total))
+                yield data, min(1.0, raw.tell() / max(1, total))
             yield decoder.decode(b"", final=True).encode(), 1.0
+
+
+def unpacked_start(path: Path) -> bytes:
+    """The first bytes of a file or, if it is gzipped, of what it holds."""
+    with _unpacking(path) as (file, _):
+        return file.read(_HEAD_BYTES)
+
+
+@contextmanager
+def _unpacking(path: Path) -> Iterator[tuple[io.BufferedIOBase, io.BufferedIOBase]]:
+    is_packed = first_bytes(path).startswith(GZIP)
+    with explaining(path), path.open("rb") as raw:
+        try:
+            yield gzip.GzipFile(fileobj=raw) if is_packed else raw, raw
+        except (EOFError, zlib.error) as error:
+            raise InputError(f"{path}: the compressed file is damaged: {error}") from error
 
 
 def first_lines(text: Text) -> list[str]:

@@ -71,9 +71,9 @@ def test_pandas_numbers_columns_that_have_no_names(saved):
 
 
 def test_a_name_that_a_line_lacks_is_a_failed_read(saved):
-    path = saved("b:9\n" + printed("a:{a},b:{b}") + "b:7\n")
+    path = saved("b:9\n" + printed("a:{a},b:{b}") + "b:7\n")  # it starts inside a sample
     values = open_recording(path, ReadOptions(rate=1)).read().values
-    np.testing.assert_array_equal(values, [[np.nan, 9], *VALUES, [np.nan, 7]])
+    np.testing.assert_array_equal(values, [*VALUES, [np.nan, 7]])
 
 
 def test_a_number_that_the_end_of_the_file_cut_is_left_out(saved, caplog):

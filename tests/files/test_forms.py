@@ -115,7 +115,7 @@ def test_another_encoding_can_be_named(saved):
     [
         (b"", "empty"),
         (b"time,a\n", "no samples"),
-        (b"\x1f\x8b\x08", "compressed"),
+        (b"\x1f\x8b\x08", "compressed file is damaged"),
         (b"PK\x03\x04 and no more", "not a workbook"),
         (b"TDSm" + bytes(40), "TDMS|no samples"),
         (b"time,a\n" + b"1" * 9_000_000, "longer than"),

@@ -8,9 +8,16 @@ from enose_drivers.lines.parser import LineParser
 from enose_drivers.lines.settings import LinesSettings
 from enose_drivers.serial_link import ListeningDriver
 
+_LONGEST_CYCLE = 90.0  # seconds; a heater cycle often takes longer than the usual timeout
+
 
 class LinesDriver(ListeningDriver[LinesSettings]):
     Settings = LinesSettings
+
+    @property
+    def patience(self) -> float:
+        has_default = "timeout" not in self.settings.model_fields_set
+        return _LONGEST_CYCLE if self.settings.steps and has_default else self.settings.timeout
 
     def open(self) -> DeviceInfo:
         self._link.open()
@@ -22,9 +29,6 @@ class LinesDriver(ListeningDriver[LinesSettings]):
         return self._parser.feed(self._link.read(), time.perf_counter())
 
     def remedy_for(self, frame: bytes) -> str:
-        if not frame.isascii():
+        if "\ufffd" in frame.decode(errors="replace"):
             return f"Check that the board's baud rate is {self.settings.baud}"
-        return (
-            f"That line has {len(self._parser.cells(frame))} cells, and `columns` lists "
-            f'{len(self.settings.columns)}. Check them and `separator`; "-" skips a cell of text'
-        )
+        return f"{self._parser.remedy or 'That line is too long'}. `enose init` writes a config"

@@ -5,34 +5,14 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from enose_drivers.text.clocks import RESPELLINGS, TIMESTAMP
+from enose_drivers.text.units import conversion, split_quantity, standard_unit
+
 MISSING = frozenset(
     {"", "-", "--", "---", "?", "na", "n/a", "n.a.", "nan", "-nan", "null", "nil", "err", "error"}
-    | {"ovf", "#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+    | {"#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
     | {"1.#qnan", "-1.#ind", "-nan(ind)", "<na>"}
 )
-
-_CLOCK = (
-    r"(?P<hour>\d{1,4}):(?P<minute>\d\d?)(?::(?P<second>\d\d?(?:[.,]\d+)?))?"
-    r"\s*(?P<half>[AaPp])?(?:\.?[Mm]\.?)?\s*(?:Z|UTC|GMT)?"
-    r"(?:(?P<zone_hour>[+-]\d\d):?(?P<zone_minute>\d\d)?)?"
-)
-_DATE = (
-    r"(?:[A-Za-z]{3,9},? )??(?P<first>\d{1,4}|[A-Za-z]{3,9})(?P<mark>[-/. ]) ?"
-    r"(?P<second_part>\d\d?|[A-Za-z]{3,9})[-/., ] ?(?P<third>\d{1,4})"
-)
-TIMESTAMP = rf"^(?:{_DATE}(?:$|,?[T_ ]\s*))?(?:{_CLOCK})?$"
-
-# Other spellings, each with the one above that it stands for.
-RESPELLINGS = {
-    r"^(20\d\d)([01]\d)([0-3]\d)[T_ -]?([0-2]\d)([0-5]\d)(\d\d(?:\.\d+)?Z?)$": (
-        r"\1-\2-\3 \4:\5:\6"
-    ),
-    r"^(\S{8,10}[T_ ]\d\d?)[-._](\d\d)[-._](\d\d(?:[.,]\d+)?)$": r"\1:\2:\3",
-    r"^(.{0,12}\d:\d\d:\d\d):(\d{3})$": r"\1.\2",
-    r"^[A-Za-z]{3} ([A-Za-z]{3}) +(\d\d?) ([\d:.]+) (\d{4})$": r"\2 \1 \4 \3",
-    r"^0 days (.*)$": r"\1",
-    r"^(\d\d?:\d\d[.,]\d+)$": r"0:\1",
-}
 
 _IS_TIMESTAMP = re.compile("|".join([TIMESTAMP, *RESPELLINGS]))
 _PLAIN = re.compile(r"[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?)", re.IGNORECASE)
@@ -56,6 +36,8 @@ def parse_number(cell: str, decimal: str | None = None) -> float | None:
     text = _normalised(cell)
     if text.casefold() in MISSING:
         return math.nan
+    if text.casefold() == "ovf":  # as an Arduino prints a number that is too large
+        return math.inf
     if len(text) > _LONGEST_NUMBER:
         return None
     if negative := _NEGATIVE.fullmatch(text):
@@ -66,6 +48,14 @@ def parse_number(cell: str, decimal: str | None = None) -> float | None:
         text = f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}"
     text = text.replace(",", ".")
     return float(text) if _PLAIN.fullmatch(text) else None
+
+
+def parse_quantity(cell: str, unit: str | None, decimal: str | None = None) -> float | None:
+    """The number in `unit`, whichever follows it. None for text, or a unit of something else."""
+    number, written = split_quantity(cell)
+    value = math.nan if cell.strip() == "None" else parse_number(number, decimal)
+    factor = conversion(standard_unit(written), unit) if written else 1.0
+    return None if value is None or factor is None else value * factor
 
 
 def is_timestamp(cell: str) -> bool:

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from enose_drivers.block import Floats
+
 _SPELLINGS = {
     "ohm": "ohm ohms ω",
     "kohm": "kohm kohms kω",
@@ -10,6 +12,7 @@ _SPELLINGS = {
     "V": "v volt volts",
     "mV": "mv millivolts",
     "Hz": "hz",
+    "Pa": "pa",
     "counts": "counts",
     "ppm": "ppm ppmv μmol/mol",
     "ppb": "ppb ppbv nmol/mol",
@@ -33,6 +36,9 @@ _SPELLINGS = {
     "h": "h hr hrs hour hours",
     "days": "d day days",
 }
+# Letter case tells these from megohms, and from fractions of a second.
+_CASED_UNITS = dict.fromkeys(("mΩ", "mOhm", "mOhms", "mohm", "mohms"), "milliohm")
+_CASED_UNITS |= {"mS": "mS", "uS": "uS", "μS": "uS", "nS": "nS"}
 _UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
 
 PPM_IN = {"ppm": 1.0, "ppb": 1e-3, "ppt": 1e-6, "%": 1e4}
@@ -49,6 +55,14 @@ SECONDS_IN = {
     "days": DAY,
 }
 
+_SCALES = (
+    PPM_IN,
+    SECONDS_IN,
+    {"milliohm": 1e-3, "ohm": 1.0, "kohm": 1e3, "Mohm": 1e6},
+    {"mV": 1e-3, "V": 1.0},
+)
+
+_TEMPERATURE_SCALE = re.compile(r"(?<![A-Z])([FK])\)?$|(?i:temp_?(f))$")
 _IN_BRACKETS = re.compile(r"(.*)\[([^\[\]]*)\]")
 _IN_PARENTHESES = re.compile(r"(.*)\(([^()]*)\)")
 _QUANTITY = re.compile(r"([+-]?[\d.,]{1,40}(?:[eE][+-]?\d+)?)\s?([^\d\s.,]\S{0,12})")
@@ -62,7 +76,8 @@ def is_unit(text: str) -> bool:
 def standard_unit(text: str) -> str | None:
     """The usual spelling of a known unit. An unknown one stays as it is."""
     text = text.strip().strip("[]()").strip()
-    return _UNITS.get(_key(text), text if text.strip("-") else None)
+    cased = _CASED_UNITS.get(unicodedata.normalize("NFKC", text))
+    return cased or _UNITS.get(_key(text), text if text.strip("-") else None)
 
 
 def split_unit(heading: str) -> tuple[str, str | None]:
@@ -92,6 +107,21 @@ def split_quantity(cell: str) -> tuple[str, str]:
 def in_ppm(unit: str) -> tuple[float, str]:
     """The factor that turns a volume fraction into ppm, and the unit after it."""
     return (PPM_IN[unit], "ppm") if unit in PPM_IN else (1.0, unit)
+
+
+def conversion(unit: str | None, into: str | None) -> float | None:
+    """The factor between two standard units, or None if they do not measure the same thing."""
+    if unit == into:
+        return 1.0
+    return next((s[unit] / s[into] for s in _SCALES if unit in s and into in s), None)
+
+
+def in_celsius(values: Floats, scale: str) -> Floats:
+    """`scale` is the temperatures' unit or, if they have none, their name."""
+    match = _TEMPERATURE_SCALE.search(scale)
+    if match and match[1] == "K":
+        return values - 273.15
+    return (values - 32) / 1.8 if match else values
 
 
 def _key(text: str) -> str:

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from enose_daemon.files.options import ReadOptions
 from enose_daemon.types.errors import InputError
+from enose_drivers.text.clocks import DateOrder
 
 Repeated = Annotated[tuple[str, ...], Parameter(negative=(), show_default=False)]
 
@@ -39,6 +40,8 @@ class Reading:
         The text's encoding, if it is not UTF-8, UTF-16 or Latin-1.
     sheet
         The sheet of a workbook, or the group of a TDMS file.
+    line_pattern
+        The form of a board's lines, such as 'Level of {name} is {value}'. Repeatable.
     """
 
     rate: float | None = None
@@ -47,14 +50,19 @@ class Reading:
     unit: Repeated = ()
     sensor_type: Repeated = ()
     missing: Annotated[Repeated, Parameter(allow_leading_hyphen=True)] = ()
-    dates: Literal["day-first", "month-first"] | None = None
+    dates: DateOrder | None = None
     decimal: Literal["point", "comma"] | None = None
     encoding: str | None = None
     sheet: str | None = None
+    line_pattern: Repeated = ()
 
     def options(self) -> ReadOptions:
         given = {name: getattr(self, name) for name in ("rate", "missing", "dates", "decimal")}
-        given |= {"encoding": self.encoding, "sheet": self.sheet}
+        given |= {
+            "encoding": self.encoding,
+            "sheet": self.sheet,
+            "line_patterns": self.line_pattern,
+        }
         given["channels"] = [name.strip() for names in self.channels for name in names.split(",")]
         given["roles"] = _pairs("--role", self.role)
         given["units"] = _pairs("--unit", self.unit)
@@ -63,7 +71,7 @@ class Reading:
             return ReadOptions(**given)
         except ValidationError as error:
             first = error.errors()[0]
-            option = str(first["loc"][0]).removesuffix("s")
+            option = str(first["loc"][0]).removesuffix("s").replace("_", "-")
             raise InputError(f"--{option} {first['input']}: {first['msg']}") from error
 
 

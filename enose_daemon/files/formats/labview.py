@@ -1,6 +1,7 @@
 """LabVIEW measurement files (.lvm), turned into a plain table line for line."""
 
 import io
+import re
 from collections.abc import Iterator
 from datetime import datetime
 
@@ -16,14 +17,15 @@ _STARTS_DATA = tuple("0123456789+-.")
 class LabviewText:
     """Header lines come out empty, so that line numbers stay those of the file."""
 
-    def __init__(self, file: TextFile) -> None:
+    def __init__(self, file: TextFile, start: str) -> None:
         self.path, self._file = file.path, file
+        named = re.search(r"^Separator(.)", start, re.MULTILINE)
+        self._separator = named[1] if named else "," if start.startswith(f"{SIGNATURE},") else "\t"
 
     def pieces(self, size: int = PIECE_BYTES) -> Iterator[tuple[bytes, float]]:
-        converter = None
+        converter = _Converter(self._separator)
         for data, share in self._file.pieces(size):
             text = data.decode()
-            converter = converter or _Converter(text[len(SIGNATURE) :][:1] or "\t")
             try:
                 lines = [converter.convert(line) + "\n" for line in io.StringIO(text)]
             except (LookupError, ValueError) as error:

@@ -91,6 +91,12 @@ def _find_header(rows: Sequence[Line], data: Sequence[Line]) -> Line | None:
     header = max(rows, key=rank)
     if not (best := rank(header)):
         return None
+    if len(_filled(header)) > widest:  # it may head a table of the instrument's settings
+        below = [row for row in rows if row.number > header.number and len(row.cells) == widest]
+        timed = [
+            row for row in below if _names_time(row.cells) and not any(map(is_value, row.cells))
+        ]
+        header, best = (timed[0], rank(timed[0])) if timed else (header, best)
     # Of equals, the header is the last before the data, unless it is the other's second row.
     later = takewhile(lambda row: row.is_message, rows[rows.index(header) + 1 :])
     equals = [row for row in later if rank(row) == best and _are_names(_filled(row))]

@@ -10,15 +10,15 @@ from functools import partial
 from pathlib import Path
 
 from enose_daemon.files.table import refuse
-from enose_drivers.text.cells import is_missing, is_value, is_word
-from enose_drivers.text.units import split_quantity
+from enose_drivers.text.cells import is_missing, is_word
+from enose_drivers.text.lines import is_message
 
 SPACES = " "
 SUMMARY = r"(?i:^\s*((grand )?totals?|sum|average|mean|median|std?\.? ?dev):?\s*$)"
 _SEPARATORS = ("\t", ";", "|", ",")  # the comma is last since it may be a decimal mark
 _COMMENT = re.compile(r"\s*\"?(#|//|```|sep=)")
-_LETTERS = re.compile(r"[^\W\d_]{2}|[A-DF-Za-df-z]|--|==|\*\*|\.\.")
 ROWS_THAT_SHOW_DATA = 9
+_STRAY_ROWS = 2  # with values, above a table that is all text
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,8 @@ class Line:
 
     @property
     def is_blank(self) -> bool:
-        return not any(cell.strip(" \t\0\x1a") for cell in self.cells)
+        # A spreadsheet that saves a file again pads its empty rows with its own separator.
+        return not any(cell.strip(" \t\0\x1a,;") for cell in self.cells)
 
     @property
     def is_summary(self) -> bool:
@@ -39,11 +40,7 @@ class Line:
 
     @property
     def is_message(self) -> bool:
-        """Words or a rule, and no value."""
-        if any(is_value(split_quantity(cell)[0]) for cell in self.cells):
-            return False
-        texts = [cell.strip() for cell in self.cells if not is_missing(cell) or "---" in cell]
-        return any(_LETTERS.search(text) and not text[0].isdigit() for text in texts)
+        return is_message(self.cells)
 
     @property
     def is_comment(self) -> bool:
@@ -96,5 +93,6 @@ def _rows_split_alike(lines: Sequence[str], separator: str) -> int:
 
 def usual_width(rows: Sequence[Line]) -> tuple[int, int]:
     """The width of the rows that hold most cells, and how many they are."""
-    widths = Counter(len(row.cells) for row in rows)
+    data = [row for row in rows if not row.is_message]
+    widths = Counter(len(row.cells) for row in (data if len(data) > _STRAY_ROWS else rows))
     return max(widths.items(), key=lambda item: item[0] * item[1])

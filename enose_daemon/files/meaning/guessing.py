@@ -10,25 +10,50 @@ from enose_daemon.files.columns import Column, with_role
 from enose_daemon.files.options import setting_for
 from enose_daemon.files.table import Table
 from enose_daemon.types.data import Floats
+from enose_drivers.names import heater_copies
 from enose_drivers.text.cells import parse_number
+from enose_drivers.text.failed_reads import (
+    CLIMATE_RANGES,
+    NEVER_READINGS,
+    SELDOM_READINGS,
+    possible_climate,
+)
 from enose_drivers.text.roles import (
     TIME_ROLES,
     Role,
+    climate_role,
     instrument_role,
     keyword_role,
     mentions_time,
     time_unit_in,
 )
-from enose_drivers.text.units import CONCENTRATIONS, is_unit, split_suffix, standard_unit
+from enose_drivers.text.units import (
+    CONCENTRATIONS,
+    in_celsius,
+    is_unit,
+    split_suffix,
+    standard_unit,
+)
 
 _ROWS_THAT_PROVE_A_COUNTER = 10
 _EVEN_SHARE = 0.75  # of a clock's steps, which leaves room for gaps
+_CLIMATE_UNITS = ("degC", "degF", "%RH")
 _BESIDE_T: dict[str, Role] = {"h": "humidity", "p": "ignore"}
 
 
 def head_numbers(table: Table, column: Column) -> Floats:
     numbers = np.array([parse_number(cell, table.decimal) for cell in column.head], dtype=float)
     return numbers[np.isfinite(numbers)]
+
+
+def fits_climate(table: Table, column: Column, role: str) -> bool:
+    """Whether a column's first values, failed reads aside, are mostly ones that air can have."""
+    values = head_numbers(table, column)
+    failures = [*NEVER_READINGS, *SELDOM_READINGS, *table.options.missing_numbers]
+    values = values[~np.isin(values, failures)]
+    if role == "temperature":
+        values = in_celsius(values, column.unit or column.name)
+    return bool(2 * np.isnan(possible_climate(values, role)).sum() <= len(values))
 
 
 def guess_roles(table: Table, known: set[str], has_channels: bool) -> list[Column]:
@@ -64,13 +89,15 @@ def _named(table: Table) -> list[Column]:
 
 
 def _guess(table: Table, column: Column, known: set[str]) -> Column:
-    if column.name.casefold() in known:
+    if column.name.casefold() in known or heater_copies([column.name]):
         return replace(column, role="channel")
     suffix = split_suffix(column.name)[1]
     role = _named_role(table, column)
     if column.unit in CONCENTRATIONS - {"%"} and role != "concentration":
         return replace(column, role="amount")
     if role := role or instrument_role(column.name, column.unit):
+        if role in CLIMATE_RANGES and not fits_climate(table, column, role):
+            return _not_climate(column, role)
         why = "housekeeping" if role == "ignore" else ""
         suffix = standard_unit(column.name) if is_unit(column.name) else suffix
         if role in TIME_ROLES:
@@ -78,10 +105,8 @@ def _guess(table: Table, column: Column, known: set[str]) -> Column:
         return replace(column, role=role, unit=column.unit or suffix, why=why)
     if column.holds_timestamps:
         return replace(column, role="time")
-    if not column.name:
-        return ignored(column, "no name")
-    if column.holds_text:
-        return ignored(column, "text")
+    if not column.name or column.holds_text:
+        return ignored(column, "text" if column.name else "no name")
     if (column.unit or suffix) in CONCENTRATIONS and column.suffix != "%":
         return replace(column, role="amount")
     if _counts(table, column):
@@ -89,10 +114,21 @@ def _guess(table: Table, column: Column, known: set[str]) -> Column:
     return replace(column, role="channel")
 
 
+def _not_climate(column: Column, role: str) -> Column:
+    """A column whose name suggests a temperature or a humidity, and whose values are none."""
+    if climate_role(split_suffix(column.name)[0]) or column.unit in _CLIMATE_UNITS:
+        return ignored(column, f"no {role}, by its values")
+    return replace(column, role="channel")
+
+
 def _named_role(table: Table, column: Column) -> Role | None:
     role = keyword_role(column.name)
     if column.name.casefold() == "t":
-        return "time" if column.holds_timestamps or _rises(table, column) else "temperature"
+        # A room that warms steadily is no clock, if the file has one.
+        others = (other for other in table.columns if other.name.casefold() != "t")
+        has_clock = column.name == "T" and any(keyword_role(o.name) == "time" for o in others)
+        is_clock = column.holds_timestamps or (_rises(table, column) and not has_clock)
+        return "time" if is_clock else "temperature"
     if column.name.casefold() in _BESIDE_T and any(
         other.name in ("t", "T") and _named_role(table, other) == "temperature"
         for other in table.columns

@@ -12,13 +12,15 @@ from enose_daemon.files.table import Table, refuse
 from enose_drivers.text.roles import Role
 from enose_drivers.text.units import split_suffix, standard_unit
 
-_MANY: tuple[Role, ...] = ("channel", "amount", "ignore")
+_MANY: tuple[Role, ...] = ("channel", "amount", "sensor", "ignore")
 
 
-def assign_roles(table: Table, usable: Collection[Role]) -> list[Column]:
+def assign_roles(
+    table: Table, usable: Collection[Role], options: ReadOptions | None = None
+) -> list[Column]:
     """The table's columns with their roles, each of them one of `usable` or `ignore`."""
     has_channels = "channel" in usable
-    options = table.options if has_channels else settings_of_log(table.options)
+    options = (options or table.options) if has_channels else settings_of_log(table.options)
     roles = {name: role for name, role in options.roles.items() if role in (*usable, "ignore")}
     known = {name.casefold() for name in options.model_channels}
     guessed = guess_roles(table, known, has_channels)
@@ -33,7 +35,7 @@ def assign_roles(table: Table, usable: Collection[Role]) -> list[Column]:
             columns[place] = ignored(column, column.role)
         elif column.role not in _MANY and firsts[column.role] is not column:
             columns[place] = ignored(column, f"a second {column.role}")
-    return _choose_channels(table, columns, known) if has_channels else columns
+    return _choose_channels(table, columns, options, known) if has_channels else columns
 
 
 def _as_told(column: Column, roles: dict[str, Role], options: ReadOptions) -> Column:
@@ -51,15 +53,17 @@ def _as_told(column: Column, roles: dict[str, Role], options: ReadOptions) -> Co
     return replace(column, type=setting_for(options.types, place, name))
 
 
-def _choose_channels(table: Table, columns: list[Column], known: set[str]) -> list[Column]:
+def _choose_channels(
+    table: Table, columns: list[Column], options: ReadOptions, known: set[str]
+) -> list[Column]:
     channels = with_role(columns, "channel")
-    kept = chosen_channels(table.path, channels, table.options.channels)
+    kept = chosen_channels(table.path, channels, options.channels)
     if known and known <= {column.name.casefold() for column in kept}:
         kept = [column for column in kept if column.name.casefold() in known]
     if not kept:
         refuse(
             f"{table.path}: no column is a channel of numbers. It has {listed(columns)}. "
-            "Name one with --role NAME=channel"
+            "Name one with --role NAME=channel, or give the form of its lines with --line-pattern"
         )
     name, count = Counter(column.name.casefold() for column in kept).most_common(1)[0]
     if count > 1:

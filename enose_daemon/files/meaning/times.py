@@ -1,22 +1,21 @@
 """A column of times as seconds. Timestamps count from 1970, and are UTC unless they say."""
 
 import re
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from enose_daemon.files.columns import Column
+from enose_daemon.files.columns import Column, column_for
 from enose_daemon.files.meaning.guessing import head_numbers
 from enose_daemon.files.table import Damage, Rows, Table, refuse, shown
 from enose_daemon.types.data import Floats
-from enose_drivers.text.cells import MISSING, RESPELLINGS, TIMESTAMP, is_timestamp
+from enose_drivers.text import clocks
+from enose_drivers.text.cells import MISSING, is_timestamp
 from enose_drivers.text.units import DAY, SECONDS_IN, SERIAL_OF_1970
 
 _MINUTES_AND_SECONDS = re.compile(r"(?<![:\w])m[a-z]*:s", re.IGNORECASE)
 _MIDNIGHT = r"[T ]00:00(:00)?$"  # as a spreadsheet writes it after a date
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _SERIALS = (36_526.0, 73_050.0)  # a spreadsheet's numbers for the years 2000 to 2099
 _EPOCHS = {"ms": 1e12, "us": 1e15, "ns": 1e18}  # about what the year 2001 is in each
 
@@ -35,7 +34,7 @@ class TimeColumn:
         head = joined if self._date else [cell.strip() for cell in column.head]
         self._respellings = {
             old: re.sub(r"\\(\d)", r"${\1}", new)
-            for old, new in RESPELLINGS.items()
+            for old, new in clocks.RESPELLINGS.items()
             if any(re.match(old, cell) for cell in head)
         }
         if _MINUTES_AND_SECONDS.search(f"{column.name} {column.unit}"):
@@ -57,7 +56,7 @@ class TimeColumn:
 
     def _find_unit(self) -> str:
         column = self.column
-        unit = column.unit
+        unit = column.unit and column.unit.lower()  # mS and uS are often written for ms and us
         if unit in (*SECONDS_IN, "serial"):
             return str(unit)
         where, option = f"{self._table.path}, column {column}", f"--unit '{column}="
@@ -79,35 +78,35 @@ class TimeColumn:
             )
         return next((unit for unit, size in _EPOCHS.items() if size <= first < 4 * size), "s")
 
-    def doubt_of_seconds(self) -> str | None:
-        """Boards print milliseconds since their start. With no header, that is too likely."""
+    def settle_milliseconds(self) -> str | None:
+        """Boards print milliseconds since their start. Gives a note if these may be such."""
         column, numbers = self.column, head_numbers(self._table, self.column)
         if column.unit or len(numbers) < 2 or numbers[0] >= 1e9 or np.any(numbers % 1):
             return None
         step, option = np.median(np.abs(np.diff(numbers))), f"--unit '{column}="
         doubt = f"steps of {step:g} may be seconds or milliseconds"
-        if step >= 10 and not self._table.columns[column.place].name:
+        name = self._table.columns[column.place].name.casefold()
+        # Nobody samples at such odd, long intervals, and a timestamp in seconds counts from 1970.
+        if step % 60 and step >= {"timestamp": 100, "": 1000}.get(name, 3600):
+            self.unit = "ms"
+            return f"{doubt}. They are taken as milliseconds; if they are not, give {option}s'"
+        if step >= 10 and not name:
             refuse(f"{self._table.path}, column {column}: {doubt}. Give {option}s' or {option}ms'")
-        if step >= (100 if column.name.casefold() == "time" else 10) and step % 60:
+        if step >= (100 if name == "time" else 10) and step % 60:
             return f"{doubt}. They are taken as seconds; if they are not, give {option}ms'"
         return None
 
     def _timestamps(self, rows: Rows) -> Floats:
         texts, parts = self._parts(rows)
-        first, second, third = (_numbers(parts[key]) for key in ("first", "second_part", "third"))
-        year_first = (parts["first"].str.len_chars() == 4).fill_null(False).to_numpy() & (
-            first > 31
-        )
-        month_first = _is_name(parts["first"])
-        unclear = np.isfinite(first) & ~year_first & ~month_first & ~_is_name(parts["second_part"])
-        if (unclear := unclear & (parts["mark"] != ".").fill_null(False).to_numpy()).any():
-            month_first |= unclear & self._is_month_first
-        year = np.where(year_first, first, np.where(third < 100, third + 2000, third))
-        month = np.where(month_first, first, second)
-        day = np.where(year_first, third, np.where(month_first, second, first))
-        has_date, has_clock = (parts[key].is_not_null().to_numpy() for key in ("first", "hour"))
-        seconds = np.where(has_date, _days_since_1970(year, month, day) * DAY, 0.0) + _clock(parts)
-        seconds[~has_date & ~has_clock] = np.nan
+        days = {
+            day: clocks.days_since_1970(day, self._date_order if clocks.needs_order(day) else None)
+            for day in parts["date"].drop_nulls().unique()
+        }
+        dates = parts["date"].replace_strict(days, default=0.0, return_dtype=pl.Float64)
+        numbers = (_numbers(parts[key]) for key in clocks.CLOCK_NUMBERS)
+        half = parts["half"].fill_null("").str.to_lowercase().to_numpy()
+        seconds = dates.to_numpy() * DAY + clocks.seconds_of_day(half, *numbers)
+        seconds[(parts["date"].is_null() & parts["hour"].is_null()).to_numpy()] = np.nan
         for row in np.flatnonzero(np.isnan(seconds)).tolist():
             if texts[row].casefold() not in MISSING:
                 where = rows.where(row, self.column)
@@ -121,60 +120,74 @@ class TimeColumn:
             texts = days.str.replace(_MIDNIGHT, "") + " " + texts
         for old, new in self._respellings.items():
             texts = texts.str.replace(old, new)
-        return texts, texts.str.extract_groups(TIMESTAMP).struct.unnest()
+        return texts, texts.str.extract_groups(clocks.TIMESTAMP).struct.unnest()
 
     @cached_property
-    def _is_month_first(self) -> bool:
+    def _date_order(self) -> clocks.DateOrder:
         """As the user says, or as any day past the twelfth in the file shows."""
         if self._table.options.dates:
-            return self._table.options.dates == "month-first"
+            return self._table.options.dates
         example = ""
-        for rows, texts, parts in self._all_parts():
-            first, second = _numbers(parts["first"]), _numbers(parts["second_part"])
-            if np.any((first > 12) & (first <= 31)) or np.any(second > 12):
-                return bool(np.any(second > 12))
-            if not example and len(differing := np.flatnonzero(np.abs(first - second) > 0)):
-                row = int(differing[0])
-                example = f"{rows.where(row, self.column)}: {shown(texts[row])}"
+        for rows in self._table.rows([], Damage(tolerated=True), short_rows=True):
+            dates = self._parts(rows)[1]["date"]
+            for day in filter(clocks.needs_order, dates.drop_nulls().unique(maintain_order=True)):
+                if order := clocks.proved_order(day):
+                    return order
+                if not example and clocks.is_ambiguous(day):
+                    example = f"{rows.where(dates.index_of(day) or 0, self.column)}: {shown(day)}"
         if example:
             refuse(f"{example} can be read two ways. Give --dates day-first or --dates month-first")
+        return "day-first"
+
+
+class Clock:
+    """The times of a recording's rows: from its best time column, or from the rate."""
+
+    def __init__(self, table: Table, columns: list[Column]) -> None:
+        time, date = column_for(columns, "time"), column_for(columns, "date")
+        clock = time or (date if date and ":" in "".join(date.head) else None)
+        self._rate = table.options.rate or 1.0
+        self._time = TimeColumn(table, clock, date if time else None) if clock else None
+        if not self._time and not table.options.rate:
+            has_header = any(column.name for column in table.columns)
+            cause = "no time column" if has_header else "no header, and no column is surely a clock"
+            refuse(
+                f"{table.path}: has {cause}. Give the rate in samples a second with --rate, or "
+                f"name the time column with --role '{'NAME' if has_header else '#1'}=time'"
+            )
+        doubt = self._time.settle_milliseconds() if self._time else None
+        stamps = [c for c in columns if c.why == "a second time" and c.holds_timestamps]
+        is_guessed = self._time and self._time.is_numeric and self._time.column.why != "--role"
+        # A board's own clock starts again with the board, and the logger's does not.
+        if stamps and is_guessed and (doubt or self._goes_back(table)):
+            self._time, doubt = TimeColumn(table, stamps[0], date), None
+        self.column = self._time.column if self._time else None
+        self.unit = self._time.unit if self._time else "s"
+        self.numeric = [self._time.column] if self._time and self._time.is_numeric else []
+        self.notes = [doubt] if doubt else []
+
+    def seconds(self, rows: Rows, count: int, last: float) -> Floats:
+        """`count` rows came before these, and the latest of them had the time `last`."""
+        if self._time is None:
+            return np.arange(count, count + len(rows)) / self._rate
+        times = self._time.seconds(rows)
+        if not self._time.is_numeric and not np.any(times >= DAY):
+            # A time of day with no date starts again at midnight.
+            timed = np.isfinite(times)
+            start = last if np.isfinite(last) else times[timed][:1]
+            times[timed] += DAY * clocks.midnights_in(np.diff(times[timed], prepend=start)).cumsum()
+        return times
+
+    def _goes_back(self, table: Table) -> bool:
+        assert self._time
+        last = -np.inf
+        for rows in table.rows([self._time.column], Damage(tolerated=True)):
+            if np.any(np.diff(times := self._time.seconds(rows), prepend=last) < 0):
+                return True
+            last = times[-1]
         return False
-
-    def _all_parts(self) -> Iterator[tuple[Rows, pl.Series, pl.DataFrame]]:
-        for rows in self._table.rows([], Damage(tolerated=True), short_rows=True):
-            yield rows, *self._parts(rows)
-
-
-def _is_name(part: pl.Series) -> np.ndarray:
-    return part.str.contains("^[A-Za-z]").fill_null(False).to_numpy(writable=True)
 
 
 def _numbers(part: pl.Series) -> Floats:
-    """The part's digits, or the number of the month that it names."""
     numbers = part.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    if numbers.null_count() > part.null_count():
-        names = part.str.slice(0, 3).str.to_lowercase()
-        months = names.replace_strict(_MONTHS, range(1, 13), default=None, return_dtype=pl.Float64)
-        numbers = numbers.fill_null(months)
-    return numbers.to_numpy()
-
-
-def _days_since_1970(year: Floats, month: Floats, day: Floats) -> Floats:
-    """NaN for a date that does not exist."""
-    valid = (month >= 1) & (month <= 12) & (day >= 1) & np.isfinite(year)
-    months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(int).astype("datetime64[M]")
-    start, end = (each.astype("datetime64[D]").astype(float) for each in (months, months + 1))
-    return np.where(valid & (day <= end - start), start + day - 1, np.nan)
-
-
-def _clock(parts: pl.DataFrame) -> Floats:
-    hour, minute, second, zone_hour, zone_minute = (
-        np.nan_to_num(_numbers(parts[key]))
-        for key in ("hour", "minute", "second", "zone_hour", "zone_minute")
-    )
-    half = parts["half"].fill_null("").str.to_lowercase()
-    hour = np.where((half != "").to_numpy(), hour % 12 + 12 * (half == "p").to_numpy(), hour)
-    zone = 3600 * zone_hour + 60 * np.copysign(zone_minute, zone_hour)
-    return np.where(
-        (minute < 60) & (second < 61), 3600 * hour + 60 * minute + second - zone, np.nan
-    )
+    return numbers.fill_null(0).to_numpy()
