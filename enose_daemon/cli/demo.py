@@ -95,7 +95,7 @@ def _calibrate(folder: Path, emulator: Emulator) -> None:
 def _daemon(folder: Path, config: str, log: IO[bytes]) -> Iterator[subprocess.Popen[bytes]]:
     (folder / "demo.toml").write_text(config, "utf-8")
     command = [sys.executable, "-m", "enose_daemon", "run", str(folder / "demo.toml")]
-    with subprocess.Popen(command, stderr=log) as run:
+    with subprocess.Popen(command, stdout=log, stderr=log) as run:
         try:
             yield run
         finally:

@@ -56,14 +56,15 @@ class Separation:
 def _separate_once() -> None:
     socket, parent_gone = connect_to_parent()
     socket.send(work.encode("ready"))
-    if parent_gone in zmq.select([socket, parent_gone], [], [])[0]:
+    if zmq.select([socket, parent_gone], [], [], LONGEST_SECONDS)[0] != [socket]:
         return
     responses = work.decode(socket.recv())["responses"]
 
     from enose_daemon.calibration.separation.sources import find_sources
 
     socket.send(work.encode("separated", **vars(find_sources(responses))))
-    parent_gone.poll()  # leaving before the monitor has read the answer would look like a crash
+    # Leaving before the monitor has read the answer would look like a crash.
+    parent_gone.poll(LONGEST_SECONDS * 1000)
 
 
 if __name__ == "__main__":

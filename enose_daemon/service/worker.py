@@ -83,12 +83,5 @@ def _work(worker: Worker, socket: zmq.Socket[bytes], *interrupts: zmq.Socket[byt
             reply, unanswered = work.encode("ready"), unanswered + 1
 
 
-def _serve_parent() -> None:
-    worker = Worker()
-    socket, parent_gone = connect_to_parent()
-    while not parent_gone.poll(0):
-        _work(worker, socket, parent_gone)
-
-
 if __name__ == "__main__":
-    _serve_parent()
+    _work(Worker(), *connect_to_parent())  # a daemon that was only paused starts another child
