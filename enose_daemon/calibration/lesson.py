@@ -1,18 +1,20 @@
 """Whatever a user gives to learn from, as examples: tables, recordings or sniffs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from enose_daemon.calibration.recordings.learning import learn_from_recordings
 from enose_daemon.calibration.sniffs.learning import learn_from_sniffs
 from enose_daemon.calibration.tables import join_tables, places_of
 from enose_daemon.files.columns import Column
-from enose_daemon.files.exposures import exposures_from_folders, log_beside, read_exposure_log
+from enose_daemon.files.exposures import log_beside, read_exposure_log, recordings_in
+from enose_daemon.files.formats.bosch import is_bosch
+from enose_daemon.files.labelling import exposures_of, require_clean_air, require_truth
 from enose_daemon.files.matching import match_exposures
 from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions
 from enose_daemon.files.own_logs import own_exposures
-from enose_daemon.files.paths import expand_folders
+from enose_daemon.files.paths import classes_by_folder, expand_folders
 from enose_daemon.files.patterns import read_pattern_table
 from enose_daemon.files.recording import Recording, open_recording
 from enose_daemon.types.errors import InputError
@@ -21,6 +23,7 @@ from enose_daemon.types.exposure import Exposure
 from enose_daemon.types.model import Model, Settings
 from enose_daemon.types.progress import Progress, silent
 from enose_daemon.types.sniff import SniffSettings
+from enose_drivers.names import heater_copies
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Lesson:
     columns: Sequence[Column]  # of the first file
     unit: str | None
     device: str | None = None
+    recordings: Sequence[Recording] = ()
+    exposures: Sequence[Exposure] = ()  # each with the path of one of the recordings
 
 
 def load_examples(
@@ -42,25 +47,48 @@ def load_examples(
 ) -> Lesson:
     """Channels are those of the first file or, to extend a model, those of `like`."""
     options = options.for_model(like) if like else options
-    paths = expand_folders(inputs, but=exposures)
-    rows = read_exposure_log(exposures, options) if exposures else exposures_from_folders(inputs)
-    paths = paths or list(dict.fromkeys(row.recording for row in rows if row.recording))
+    rows = read_exposure_log(exposures, options) if exposures else []
+    paths = expand_folders(inputs, but=exposures or options.reference) or recordings_in(rows)
     if not paths:
         raise InputError("give pattern tables, recordings and their log, or a folder of sniffs")
-    logs = {log_beside(path) for path in paths} if not exposures and not rows else set()
-    has_own_logs = any(log.is_file() for log in logs)
-    if not exposures and not rows and not has_own_logs:
-        tables = [read_pattern_table(path, options).require_truth() for path in paths]
-        return Lesson(join_tables(tables, like), None, paths, tables[0].columns, tables[0].unit)
+    logs = {log_beside(path) for path in paths}
+    folders = classes_by_folder(inputs)
+    has_own_logs = not (exposures or folders or options.file_names) and any(map(Path.is_file, logs))
+    are_recordings = exposures or has_own_logs or folders or options.says_recording
+    if options.kind == "table" or not (are_recordings or is_bosch(paths[0])):
+        return _from_tables(paths, options, like)
     paths = [path for path in paths if path not in logs]
     recordings = _open_alike(paths, options, like, progress)
-    if has_own_logs:
+    if exposures:
+        rows = match_exposures(recordings, rows, exposures)
+    elif has_own_logs:
         rows = own_exposures(recordings, options)
     else:
-        rows = match_exposures(recordings, rows, exposures or inputs[0])
+        truths = [require_truth(each, options, folders.get(each.path)) for each in recordings]
+        if not (as_sniffs := all(truth.is_one_sniff for truth in truths)):
+            require_clean_air(truths, paths[0])
+        recordings, rows = exposures_of(recordings, truths, as_sniffs)
+    recordings, rows = _sensor_by_sensor(recordings, rows)
+    recordings = [each.select(places_of(each, like or recordings[0])) for each in recordings]
     examples, settings = _learn(recordings, rows, like, progress)
     first = recordings[0]
-    return Lesson(examples, settings, paths, first.columns, first.unit, first.device)
+    return Lesson(
+        examples, settings, paths, first.columns, first.unit, first.device, recordings, rows
+    )
+
+
+def _from_tables(paths: Sequence[Path], options: ReadOptions, like: Model | None) -> Lesson:
+    if options.file_names or options.reference:
+        raise InputError("--file-names and --reference are for recordings, and not for tables")
+    tables = [read_pattern_table(path, options) for path in paths]
+    for table in tables:
+        if options.kind is None and table.analytes and table.is_time_series:
+            raise InputError(
+                f"{table.path}: its rows look like samples in time. Give --as recording if they "
+                "are, or --as table if each is the response to one exposure"
+            )
+        table.require_truth()
+    return Lesson(join_tables(tables, like), None, paths, tables[0].columns, tables[0].unit)
 
 
 def _open_alike(
@@ -69,10 +97,24 @@ def _open_alike(
     recordings: list[Recording] = []
     for path in paths:
         progress("opening files", len(recordings) / len(paths))
-        recording = open_recording(path, options)
-        first = recordings[0] if recordings else recording
-        recordings.append(recording.select(places_of(recording, like or first)))
+        recordings.append(open_recording(path, options))
+        if not like and not heater_copies(recordings[0].channels):
+            # A channel of the first file is one in the others too, even where it is empty.
+            options = options.model_copy(update={"model_channels": recordings[0].channels})
     return recordings
+
+
+def _sensor_by_sensor(
+    recordings: Sequence[Recording], rows: Sequence[Exposure]
+) -> tuple[list[Recording], list[Exposure]]:
+    """Each copy in a kit is a recording of its own, so that the model suits any one of them."""
+    copies = {recording.path: recording.copies() for recording in recordings}
+    exposures = []
+    for row in rows:
+        own = copies[row.recording or recordings[0].path]
+        group = row.group or (f"{row.recording} {row.start}" if len(own) > 1 else None)
+        exposures += [replace(row, recording=copy.path, group=group) for copy in own]
+    return [copy for own in copies.values() for copy in own], exposures
 
 
 def _learn(

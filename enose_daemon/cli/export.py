@@ -16,6 +16,7 @@ from enose_daemon.files.recording import open_recording
 from enose_daemon.files.writing import RecordingWriter
 from enose_daemon.service.wording import printable
 from enose_daemon.types.errors import InputError, explaining
+from enose_drivers.text.roles import LABEL_ROLES
 
 
 def export(
@@ -49,6 +50,7 @@ def export(
         writer = RecordingWriter(file, source.channels, units, order)
         for block in source.blocks():
             writer.write(block)
-    if dropped := [f"{c} ({c.why})" for c in with_role(source.columns, "ignore") if any(c.head)]:
+    unwritten = [c for c in source.columns if c.role in ("ignore", *LABEL_ROLES) and any(c.head)]
+    if dropped := [f"{c} ({c.why if c.role == 'ignore' else c.role})" for c in unwritten]:
         note = f"{recording}: left out {listed(dropped, 100)}. --role NAME=channel keeps one"
         print(printable(note), file=sys.stderr)

@@ -8,17 +8,23 @@ from pathlib import Path, PureWindowsPath
 
 from enose_daemon.files.columns import Column, column_for, listed, with_role
 from enose_daemon.files.formats.opening import open_table
-from enose_daemon.files.labels import is_clean_air, label_key, one_spelling
+from enose_daemon.files.labels import is_clean_air, label_key
 from enose_daemon.files.meaning.roles import assign_roles
 from enose_daemon.files.meaning.settings import LOG_ROLES
 from enose_daemon.files.meaning.times import TimeColumn
-from enose_daemon.files.meaning.truth import concentrations, read_ages, read_groups, read_truth
+from enose_daemon.files.meaning.truth import (
+    concentrations,
+    read_ages,
+    read_groups,
+    read_labels,
+    read_truth,
+)
 from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions
-from enose_daemon.files.paths import class_folders_in
+from enose_daemon.files.paths import classes_by_folder
 from enose_daemon.files.table import Rows, refuse
 from enose_daemon.types.data import Floats
 from enose_daemon.types.exposure import Exposure
-from enose_drivers.text.cells import clean_text, is_missing
+from enose_drivers.text.cells import is_missing
 
 _Gas = tuple[int, str, float | None, str | None]  # its row, name, amount and unit
 
@@ -63,6 +69,11 @@ def read_exposure_log(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) 
     return [e for e in exposures if e.start is None or not _is_nothing(e)]
 
 
+def recordings_in(rows: Sequence[Exposure]) -> list[Path]:
+    """The files that a log names, each once."""
+    return list(dict.fromkeys(row.recording for row in rows if row.recording))
+
+
 def log_beside(recording: Path) -> Path:
     """Where `enose record` puts a recording's log."""
     return recording.parent / f"{recording.stem}-exposures.csv"
@@ -70,13 +81,7 @@ def log_beside(recording: Path) -> Path:
 
 def exposures_from_folders(inputs: Sequence[Path]) -> list[Exposure]:
     """The log that a folder with one subfolder of sniffs for each class stands for."""
-    return [
-        Exposure(clean_text(name), recording=file)
-        for folder in inputs
-        if folder.is_dir()
-        for name, files in class_folders_in(folder).items()
-        for file in files
-    ]
+    return [Exposure(name, recording=file) for file, name in classes_by_folder(inputs).items()]
 
 
 def _analyte_column(columns: list[Column]) -> Column | None:
@@ -92,7 +97,7 @@ def _named_gases(rows: Rows, analyte: Column, columns: list[Column]) -> list[_Ga
             "%s: has no concentration, so gases are only named. If it has, give --role '%s=%s'",
             *(rows.table.path, unread[0], "concentration"),
         )
-    names = one_spelling(rows.texts(analyte))
+    names = read_labels(rows, analyte)
     return list(zip(range(len(rows)), names, *concentrations(rows, columns, names), strict=True))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from enose_daemon.types.errors import InputError, explaining
+from enose_drivers.text.cells import clean_text
 
 _DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".lvm", ".tdms", ".mcap", ".xlsx", ".xls", ".ods"}
 _DATA_SUFFIXES |= {".bmerawdata", ".jsonl", ".ndjson", ".libsvm", ".svm", ".gz"}
@@ -31,6 +32,17 @@ def class_folders_in(folder: Path) -> dict[str, list[Path]]:
     """The data files in each subfolder that has some."""
     subfolders = (path for path in _entries(folder) if path.is_dir())
     return {path.name: files for path in subfolders if (files := data_files_in(path))}
+
+
+def classes_by_folder(inputs: Iterable[Path]) -> dict[Path, str]:
+    """The class of each file that an input holds in a subfolder, which is that folder's name."""
+    return {
+        file: clean_text(name)
+        for folder in inputs
+        if folder.is_dir()
+        for name, files in class_folders_in(folder).items()
+        for file in files
+    }
 
 
 def expand_folders(paths: Iterable[Path], but: Path | None = None) -> list[Path]:

@@ -29,6 +29,9 @@ _ROLES: tuple[Role, ...] = (
     "channel", "amount", "label", "analyte", "concentration", "unit", "id", "group", "age",
 )  # fmt: skip
 _LEAST_SAMPLES = 50
+_LEAST_IN_A_SERIES = 100
+_MOST_REPEATS = 12
+_ROUGHEST_SERIES = 0.4  # the variance of a channel's steps over its own; unordered rows give 2
 _SMOOTH = 0.1  # of a channel's range, the most that it usually moves from one sample to the next
 
 log = logging.getLogger(__name__)
@@ -64,6 +67,21 @@ class PatternTable:
         """None for ratios: those in per cent or ppm have been made plain fractions."""
         return common_unit([c for c in with_role(self.columns, "channel") if c.unit not in PPM_IN])
 
+    @property
+    def is_time_series(self) -> bool:
+        """Whether the rows are many and evenly timed, and each is much like the one before."""
+        if self.times is None or self.ids or len(self) < _LEAST_IN_A_SERIES:
+            return False
+        if any(column.why == "step" for column in self.columns):
+            return True
+        steps, values = np.diff(self.times), np.ma.masked_invalid(self.responses)
+        is_even = np.mean(np.isclose(steps, np.median(steps), rtol=0.2)) > 0.8
+        roughness = np.ma.diff(values, axis=0).var(axis=0) / values.var(axis=0)
+        # A table that is sorted by gas and amount is smooth too, but has a few repeats of each.
+        repeats = np.diff(np.flatnonzero(np.diff(self.amounts, axis=0).any(axis=1)))
+        has_repeats = len(repeats) > 0 and 1 < np.median(repeats) <= _MOST_REPEATS
+        return bool(is_even and not has_repeats and np.ma.median(roughness) < _ROUGHEST_SERIES)
+
     def patterns(self, model: Model) -> list[Pattern]:
         columns = model.columns_in(self.channels, self.unit, self.path)
         return patterns_of(self.responses[:, columns])
@@ -79,7 +97,7 @@ class PatternTable:
             refuse(
                 f"{self.path}: does not say what was in the air. A pattern table needs columns "
                 "such as 'ammonia [ppm]', or 'label' (or --role NAME=label). "
-                "A recording needs --exposures LOG"
+                "A recording needs --exposures LOG or --file-names PATTERN"
             )
         for row, place in np.argwhere(np.isnan(self.amounts))[:1]:
             what = self.analytes[place].name if with_role(self.columns, "amount") else "any gas"

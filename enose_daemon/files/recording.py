@@ -5,14 +5,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from enose_daemon.files.blocks import gather_blocks, join_blocks
 from enose_daemon.files.columns import Column, chosen_channels
 from enose_daemon.files.mcap import SIGNATURE, read_blocks, read_device_info
 from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions
 from enose_daemon.files.paths import first_bytes, mcap_files_in
 from enose_daemon.files.timing import Timing
+from enose_daemon.types.data import Bools, Floats
 from enose_daemon.types.errors import InputError
 from enose_drivers.block import Block
+from enose_drivers.names import heater_copies
 
 _VALUES_IN_A_BLOCK = 2**18
 
@@ -27,6 +31,7 @@ class Recording(ABC):
     columns: Sequence[Column] = ()  # what each of the file's columns was taken for
     on_progress: Callable[[float], None] | None = None  # told the share that has been read
     _span: tuple[float, float] | None = None
+    _is_noted = False  # its oddities have been logged
 
     def blocks(self) -> Iterator[Block]:
         """All samples in the file's order, in constant memory. The first pass logs oddities."""
@@ -39,8 +44,9 @@ class Recording(ABC):
                 self.on_progress(share)
         if timing.earliest > timing.latest:
             raise InputError(f"{self.path}: holds no samples")
-        for note in [*notes, *timing.notes()] if self._span is None else ():
+        for note in [*notes, *timing.notes()] if not self._is_noted else ():
             log.warning("%s: %s", self.path, note)
+        self._is_noted = True
         self._span = (float(timing.earliest), float(timing.latest))
 
     def read(self) -> Block:
@@ -57,21 +63,62 @@ class Recording(ABC):
 
     def select(self, places: Sequence[int]) -> "Recording":
         """These channels only, in this order."""
-        return self if list(places) == list(range(len(self.channels))) else _Selected(self, places)
+        return self if list(places) == list(range(len(self.channels))) else _Part(self, places)
+
+    def during(self, starts: Floats, is_kept: Bools) -> "Recording":
+        """Only the samples of the kept spans, each of which lasts until the next one's start."""
+        return _Part(self, range(len(self.channels)), (starts, is_kept))
+
+    def copies(self) -> list["Recording"]:
+        """Each sensor of a kit by itself, with `#sensor3` after its path. Otherwise just this."""
+        sensors = heater_copies(self.channels)
+        if len(profiles := sorted({profile for profile, _ in sensors})) > 1:
+            raise InputError(
+                f"{self.path}: its sensors run the heater profiles {', '.join(profiles)}, and a "
+                f"model takes one. Choose it, as in --channels '*.{profiles[0]}.*'"
+            )
+        if sum(map(len, sensors.values())) < len(self.channels):
+            return [self]
+        copies: list[Recording] = []
+        for (_, sensor), steps in sensors.items():
+            copy = _Part(self, list(steps.values()))
+            copy.path, copy.channels = Path(f"{self.path}#{sensor}"), tuple(steps)
+            copy._is_noted = True
+            copies.append(copy)
+        return copies
+
+    @property
+    def source(self) -> "Recording":
+        """The file's whole recording, of which this may be a part."""
+        return self
 
     @abstractmethod
     def _blocks(self, notes: list[str]) -> Iterator[tuple[Block, float]]:
         """Each block, with the share of the file read so far. Adds what the user should know."""
 
 
-class _Selected(Recording):
-    def __init__(self, whole: Recording, places: Sequence[int]) -> None:
+class _Part(Recording):
+    def __init__(
+        self, whole: Recording, places: Sequence[int], spans: tuple[Floats, Bools] | None = None
+    ) -> None:
         self.path, self.unit, self.device = whole.path, whole.unit, whole.device
         self.channels = tuple(whole.channels[place] for place in places)
-        self.columns, self._whole, self._places = whole.columns, whole, places
+        self.columns, self._whole, self._places, self._spans = whole.columns, whole, places, spans
+        self._is_noted = whole._is_noted
+
+    @property
+    def source(self) -> Recording:
+        return self._whole.source
 
     def _blocks(self, notes: list[str]) -> Iterator[tuple[Block, float]]:
-        return ((block.select(self._places), share) for block, share in self._whole._blocks(notes))
+        for whole, share in self._whole._blocks(notes):
+            block = whole.select(self._places)
+            is_kept = np.ones(len(block), bool)
+            if self._spans:
+                is_kept = self._spans[1][np.searchsorted(self._spans[0], block.times, "right") - 1]
+            if self.path != self.source.path:  # the other sensors of a kit may have more cycles
+                is_kept &= ~np.isnan(block.values).all(axis=1)
+            yield block if is_kept.all() else block[is_kept], share  # type: ignore[index]
 
 
 class ArrayRecording(Recording):

@@ -96,8 +96,8 @@ def test_bad_input_leaves_the_model_as_it_was(tmp_path):
     (tmp_path / "t.csv").write_text("ammonia [ppm],s1\n0,0.1\n")
     with pytest.raises(InputError, match=r"t\.csv: no example has a gas"):
         in_process("calibrate", "t.csv", "-o", "m.enose")
-    with pytest.raises(InputError, match="--role sensor"):
-        in_process("calibrate", "t.csv", "-o", "m.enose", "--role", "s1=sensor")
+    with pytest.raises(InputError, match="--role probe"):
+        in_process("calibrate", "t.csv", "-o", "m.enose", "--role", "s1=probe")
     assert (tmp_path / "m.enose").read_bytes() == before
 
 
@@ -120,7 +120,7 @@ def test_each_recording_may_have_its_own_log_beside_it(tmp_path):
 
 def test_own_logs_must_all_be_there_and_agree_on_units(tmp_path):
     runs = bench_run(tmp_path, "a", [10]), bench_run(tmp_path, "b", [20], unit="mg/m3")
-    with pytest.raises(InputError, match=r"b-exposures\.csv: .* Use one unit"):
+    with pytest.raises(InputError, match=r"b\.csv: .* Use one unit"):
         api.calibrate(*runs)
     (tmp_path / "b-exposures.csv").unlink()
     with pytest.raises(InputError, match=r"b\.csv: has no b-exposures\.csv"):

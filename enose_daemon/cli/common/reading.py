@@ -1,6 +1,7 @@
 """The options that every command has for reading a user's files."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
@@ -42,6 +43,14 @@ class Reading:
         The sheet of a workbook, or the group of a TDMS file.
     line_pattern
         The form of a board's lines, such as 'Level of {name} is {value}'. Repeatable.
+    kind
+        Whether a file with labels has a response in each row, or samples in time.
+    file_names
+        The labels in the files' names, such as '{analyte}-{concentration}ppm-{}'.
+    label
+        OLD=NEW renames a label, such as 1=coffee or 'room=air'. Repeatable.
+    reference
+        The file of a reference analyser that stood beside the sensors.
     """
 
     rate: float | None = None
@@ -55,6 +64,10 @@ class Reading:
     encoding: str | None = None
     sheet: str | None = None
     line_pattern: Repeated = ()
+    kind: Annotated[Literal["table", "recording"] | None, Parameter(name="--as")] = None
+    file_names: str | None = None
+    label: Repeated = ()
+    reference: Path | None = None
 
     def options(self) -> ReadOptions:
         given = {name: getattr(self, name) for name in ("rate", "missing", "dates", "decimal")}
@@ -64,6 +77,8 @@ class Reading:
             "line_patterns": self.line_pattern,
         }
         given["channels"] = [name.strip() for names in self.channels for name in names.split(",")]
+        given |= {"kind": self.kind, "file_names": self.file_names, "reference": self.reference}
+        given["labels"] = _pairs("--label", self.label)
         given["roles"] = _pairs("--role", self.role)
         given["units"] = _pairs("--unit", self.unit)
         given["types"] = _pairs("--sensor-type", self.sensor_type)
@@ -71,7 +86,8 @@ class Reading:
             return ReadOptions(**given)
         except ValidationError as error:
             first = error.errors()[0]
-            option = str(first["loc"][0]).removesuffix("s").replace("_", "-")
+            option = str(first["loc"][0]).replace("_", "-")
+            option = option if option == "file-names" else option.removesuffix("s")
             raise InputError(f"--{option} {first['input']}: {first['msg']}") from error
 
 
@@ -81,7 +97,7 @@ DEFAULT_READING = Reading()
 def _pairs(option: str, settings: tuple[str, ...]) -> dict[str, str]:
     for setting in settings:
         if "=" not in setting:
-            raise InputError(f"{option} {setting}: give the column and its value, as COLUMN=VALUE")
+            raise InputError(f"{option} {setting}: give a name and its value, as COLUMN=VALUE")
     return {
         column.strip(): value.strip() for column, _, value in (s.rpartition("=") for s in settings)
     }

@@ -8,7 +8,7 @@ from typing import Any
 
 from enose_daemon.files.formats.layout import Layout
 from enose_daemon.files.table import refuse
-from enose_daemon.files.text import PIECE_BYTES, TextFile, read_text
+from enose_daemon.files.text import PIECE_BYTES, TextFile, read_text, unpacked_start
 
 SIGNATURE = re.compile(r'\s*\{.*"(configHeader|rawDataHeader|rawDataBody)"', re.DOTALL)
 _HEAD_BYTES = 2**18
@@ -53,6 +53,12 @@ class BoschText:
                 if last:
                     return
                 rest = rest[end:]
+
+
+def is_bosch(path: Path) -> bool:
+    return path.is_file() and bool(
+        SIGNATURE.match(unpacked_start(path).decode("utf-8-sig", "ignore"))
+    )
 
 
 def tag_names(recording: Path) -> dict[str, str]:

@@ -42,7 +42,7 @@ def check_settings(
         if role == "date" and not _names_any(name, columns):
             # A recording and its log may each have one.
             log.warning("%s: has no column %s to give the role date", path, name)
-        elif name not in elsewhere.roles:
+        elif name not in elsewhere.roles or (options.says_recording and not options.reference):
             _check(path, "--role", name, columns)
     for name in options.units:
         if name not in elsewhere.units:

@@ -22,7 +22,24 @@ def read_truth(rows: Rows, columns: Sequence[Column]) -> tuple[tuple[Analyte, ..
     label = column_for(columns, "label") or column_for(columns, "analyte")
     if amounts := with_role(columns, "amount"):
         return _from_amounts(rows, amounts)
-    return _from_labels(rows, label, columns) if label else ((), np.zeros((len(rows), 0)))
+    if label is None:
+        return (), np.zeros((len(rows), 0))
+    return truth_of_labels(rows, read_labels(rows, label), columns)
+
+
+def read_labels(rows: Rows, column: Column) -> list[str]:
+    """Each row's label, as the user renames it, and in one spelling."""
+    texts = rows.texts(column)
+    names = {text: rows.table.options.renamed(text) for text in set(texts)}
+    return one_spelling([names[text] for text in texts])
+
+
+def recorded_amounts(rows: Rows, columns: Sequence[Column]) -> tuple[tuple[Analyte, ...], Floats]:
+    """Set points or an analyser's readings. An empty cell or a failed read is not known."""
+    analytes, factors = _analytes_of(rows, columns)
+    amounts = rows.measurements(columns)
+    amounts[np.isinf(amounts)] = np.nan
+    return analytes, amounts.clip(0) * factors  # an analyser's noise goes below zero
 
 
 def read_groups(rows: Rows, columns: Sequence[Column]) -> list[str] | None:
@@ -57,7 +74,7 @@ def concentrations(
         if unit and column.suffix and unit != column.unit:
             refuse(f"{where}: is in {column.unit}, but the row's unit is {unit}. Correct one")
         factor, unit = in_ppm(unit or column.unit or "")
-        is_measured = not math.isnan(amount) and not is_clean_air(name)
+        is_measured = not (math.isnan(amount) or is_clean_air(name) or is_missing(name))
         if is_measured and amount and not unit:
             refuse(f"{where}: has no unit. Fill it in, or give --unit '{column}=ppm'")
         amounts.append(amount * factor if is_measured else None)
@@ -68,7 +85,8 @@ def concentrations(
     return amounts, units
 
 
-def _from_amounts(rows: Rows, columns: Sequence[Column]) -> tuple[tuple[Analyte, ...], Floats]:
+def _analytes_of(rows: Rows, columns: Sequence[Column]) -> tuple[tuple[Analyte, ...], Floats]:
+    """The analyte of each column of amounts, and the factor that gives its unit."""
     keys = [label_key(column.name) for column in columns]
     if len(set(keys)) < len(keys):
         twice = next(
@@ -76,19 +94,24 @@ def _from_amounts(rows: Rows, columns: Sequence[Column]) -> tuple[tuple[Analyte,
         )
         refuse(f"{rows.table.path}: two columns hold amounts of {twice}")
     factors, units = zip(*(in_ppm(column.unit or "ppm") for column in columns), strict=True)
+    analytes = (Analyte(name=c.name, unit=unit) for c, unit in zip(columns, units, strict=True))
+    return tuple(analytes), np.array(factors)
+
+
+def _from_amounts(rows: Rows, columns: Sequence[Column]) -> tuple[tuple[Analyte, ...], Floats]:
+    analytes, factors = _analytes_of(rows, columns)
     amounts = _checked(rows, columns) * factors
     if not np.any(amounts == 0):
         # A table that never writes a zero leaves the cell of an absent gas empty.
         is_empty = np.array([[not text for text in rows.texts(c)] for c in columns]).T
         amounts[is_empty] = 0.0
-    analytes = (Analyte(name=c.name, unit=unit) for c, unit in zip(columns, units, strict=True))
-    return tuple(analytes), amounts
+    return analytes, amounts
 
 
-def _from_labels(
-    rows: Rows, label: Column, columns: Sequence[Column]
+def truth_of_labels(
+    rows: Rows, names: Sequence[str], columns: Sequence[Column]
 ) -> tuple[tuple[Analyte, ...], Floats]:
-    names = one_spelling(rows.texts(label))
+    """As `read_truth`, for rows with these labels."""
     levels, units = concentrations(rows, columns, names)
     gases = [
         name for name in dict.fromkeys(names) if not is_missing(name) and not is_clean_air(name)
@@ -96,9 +119,7 @@ def _from_labels(
     places = {name: place for place, name in enumerate(gases)}
     unit_of = {name: unit for name, unit in zip(names, units, strict=True) if unit}
     if len(gases) > MAX_ANALYTES:
-        refuse(
-            f"{rows.table.path}: {label} has {len(gases):,} classes; the limit is {MAX_ANALYTES}"
-        )
+        refuse(f"{rows.table.path}: has {len(gases):,} classes; the limit is {MAX_ANALYTES}")
     amounts = np.zeros((len(rows), len(gases)))
     for row, (name, level) in enumerate(zip(names, levels, strict=True)):
         if is_missing(name):
