@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 import zmq
 
 from benchmarks.rig import Rig
+from benchmarks.soak.pager import Pager
 from enose_daemon.client import Address, Subscription
 from enose_daemon.client.sockets import connect
 from enose_daemon.messages import Message, decode
@@ -55,6 +56,21 @@ def audit(daemon: Rig, witness: Witness, acknowledged: set[int], tally: Counter[
             violations.append(f"published, and then lost from the journal: {message}")
     if "Traceback" in daemon.log:
         violations.append(daemon.log[daemon.log.index("Traceback") :][:2000])
+    return violations
+
+
+def audit_delivery(daemon: Rig, pager: Pager, tally: Counter[str]) -> list[str]:
+    """Every journaled alert must have reached the command, and for the last time in its turn."""
+    alerts = [x for x in read_journal(daemon.state_dir) if x["topic"].startswith("alert.")]
+    daemon.until(lambda: alerts[-1] in pager.delivered())
+    delivered = [each for each in _numbered(pager.delivered()) if each["seq"] <= alerts[-1]["seq"]]
+    last_times = list({each["seq"]: each for each in reversed(delivered)}.values())[::-1]
+    tally["alerts delivered"] = len(last_times)
+    tally["alerts delivered again"] = len(delivered) - len(last_times)
+    tally["notifier faults"] = sum((x["id"], x["state"]) == ("notifier", "active") for x in alerts)
+    violations = [f"nobody was told: {alert}" for alert in alerts if alert not in last_times]
+    if not violations and last_times != alerts:
+        violations.append(f"alerts came out of order: {[each['seq'] for each in delivered]}")
     return violations
 
 

@@ -13,8 +13,9 @@ from pathlib import Path
 from benchmarks import stepped_clock
 from benchmarks.cabin import ALARM, ARRAY, LEAK, LIMIT, STEP, calibrated
 from benchmarks.rig import Rig
-from benchmarks.soak.audit import Witness, audit
+from benchmarks.soak.audit import Witness, audit, audit_delivery
 from benchmarks.soak.faults import Faults
+from benchmarks.soak.pager import Pager
 from enose_daemon.messages import Message
 from enose_daemon.service.wording import News, describe
 from enose_sim.emulator import Emulator
@@ -28,10 +29,13 @@ SHORTEST_LEAK = 180.0  # seconds on the device's clock
 class Campaign:
     """Each round is a leak with faults in and after it, then repair and an acknowledgement."""
 
-    def __init__(self, daemon: Rig, device: Emulator, witness: Witness, seed: int) -> None:
+    def __init__(
+        self, daemon: Rig, device: Emulator, witness: Witness, pager: Pager, seed: int
+    ) -> None:
         self._daemon, self._device, self._witness = daemon, device, witness
+        self._pager = pager
         self._random = random.Random(seed)
-        self.faults = Faults(daemon, device, witness, self._random)
+        self.faults = Faults(daemon, device, witness, pager, self._random)
         self.tally: Counter[str] = Counter()
         self.violations: list[str] = []
         self.acknowledged: set[int] = set()  # the journal's numbers that our own `ack` caused
@@ -52,6 +56,7 @@ class Campaign:
         self._strike(self._random.randint(0, 4))
         self.faults.repair()
         daemon.until(lambda: device.now > device.chamber.releases[0].end + SHORTEST_LEAK)
+        self._pager.mend_command()
         self._acknowledge_when_well()
 
         told = daemon.messages[first:]
@@ -100,12 +105,14 @@ def soak(folder: Path, faults: int, seed: int) -> tuple[Counter[str], list[str]]
         serve("lines", ARRAY, speed=SPEED, period=STEP, port=0) as device,
         Rig(folder, calibrated(), device.table, alarm=[LIMIT], workers={"timeout": 2}) as daemon,
         closing(Witness(daemon.address)) as witness,
+        closing(Pager(daemon)) as pager,
     ):
         daemon.command = stepped_clock.COMMAND
         daemon.start().expect("reading", status="none")
-        campaign = Campaign(daemon, device, witness, seed)
+        campaign = Campaign(daemon, device, witness, pager, seed)
         while campaign.tally["faults"] < faults:
             campaign.play_round()
             print(f"{campaign.tally['faults']} of {faults} faults", file=sys.stderr)
         violations = audit(daemon, witness, campaign.acknowledged, campaign.tally)
+        violations += audit_delivery(daemon, pager, campaign.tally)
     return campaign.tally, campaign.violations + violations

@@ -11,6 +11,7 @@ import psutil
 
 from benchmarks.rig import Rig
 from benchmarks.soak.audit import Witness
+from benchmarks.soak.pager import Pager
 from enose_sim.emulator import Emulator
 
 LONGEST_PAUSE = 0.6
@@ -18,9 +19,10 @@ LONGEST_PAUSE = 0.6
 
 class Faults:
     def __init__(
-        self, daemon: Rig, device: Emulator, witness: Witness, dice: random.Random
+        self, daemon: Rig, device: Emulator, witness: Witness, pager: Pager, dice: random.Random
     ) -> None:
         self._daemon, self._device, self._witness, self._dice = daemon, device, witness, dice
+        self._pager = pager
         self._repairs: list[Callable[[], None]] = []
         self._kinds: dict[str, Callable[[], None]] = {
             "kill -9 the monitor": self._kill_monitor,
@@ -35,6 +37,8 @@ class Faults:
             "fill the disk": self._fill_disk,
             "step the wall clock": self._step_clock,
             "stall a subscriber": self._stall_subscriber,
+            "fail the notifier's command": self._fail_notifier,
+            "kill -9 the notifier": pager.kill_and_restart,
         }
         self._deck: list[str] = []
 
@@ -95,3 +99,7 @@ class Faults:
     def _stall_subscriber(self) -> None:
         self._witness.stalled = True
         self._repairs.append(lambda: setattr(self._witness, "stalled", False))
+
+    def _fail_notifier(self) -> None:
+        """It lasts until the round's end, so that alerts meet it."""
+        self._pager.break_command()
