@@ -48,20 +48,22 @@ class Trends:
 
     def of(self, name: str, unit: str | None, start: float, end: float, steps: int) -> Trend:
         """Each step keeps its extremes, so a short peak or outage survives a long span."""
-        starts, ends, complete = np.array(self._spans).reshape(-1, 3).T
-        amounts = np.repeat(np.where(complete, 0.0, np.nan)[:, None], 2, axis=1)
+        starts, ends, complete = np.frombuffer(self._spans).reshape(-1, 3).T
+        inside = np.flatnonzero((ends > start) & (starts <= end))
+        amounts = np.repeat(np.where(complete[inside], 0.0, np.nan)[:, None], 2, axis=1)
         for (other, other_unit), found in self._amounts.items():
             if other == name:
-                rows = np.array(found).reshape(-1, 3)
-                amounts[rows[:, 0].astype(int)] = rows[:, 1:] if other_unit == unit else np.nan
+                rows = np.frombuffer(found).reshape(-1, 3)
+                rows = rows[np.isin(rows[:, 0].astype(int), inside)]
+                places = np.searchsorted(inside, rows[:, 0])
+                amounts[places] = rows[:, 1:] if other_unit == unit else np.nan
 
-        inside = np.flatnonzero((ends > start) & (starts <= end))
         scale = steps / (end - start)
         first = np.floor((starts[inside] - start) * scale).clip(0, steps - 1).astype(int)
         last = (np.ceil((ends[inside] - start) * scale) - 1).clip(first, steps - 1).astype(int)
         counts = last - first + 1
         step = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts - first, counts)
-        amounts = amounts[np.repeat(inside, counts)]
+        amounts = np.repeat(amounts, counts, axis=0)
 
         least, most = np.full((2, steps), np.nan)
         np.fmin.at(least, step, amounts[:, 0])

@@ -21,6 +21,7 @@ def test_a_step_keeps_a_peak_and_an_outage_and_never_makes_up_a_zero():
             ammonia(6, 60, 61, 1, 1),
         ]
     )
+    assert Trends().of("ammonia", "ppm", 0, 80, 8).unread.all()
     trends.extend([ammonia(6, 60, 70, 1, 4)])
     trend = trends.of("ammonia", "ppm", 0, 80, 8)
     np.testing.assert_equal(trend.most, [np.nan, 0, 90, np.nan, np.nan, np.nan, 4, np.nan])

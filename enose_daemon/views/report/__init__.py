@@ -1,1 +1,3 @@
 """`enose report`: one HTML file that needs nothing else."""
+
+START = "<!doctype html><!--enose-->\n"  # only a file that starts so may be replaced

@@ -1,21 +1,25 @@
-"""Matplotlib figures as inline SVG, and times as a reader wants them."""
+"""Matplotlib figures as inline SVG, each small enough for a printed page."""
 
 import io
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
+import htpy as h
 import matplotlib.dates
 import numpy as np
+from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from enose_daemon.views.plotting import label
-from enose_daemon.views.quantities import date_of, is_a_date
-from enose_daemon.views.report.html import Html, tag
+from enose_daemon.views.quantities import is_a_date
+
+Item = TypeVar("Item")
 
 BLUE, RED, AMBER, GREEN, GREY = "#1864ab", "#c1121f", "#d9820b", "#23703f", "#868e96"
-WIDTH = 10.0
+# In inches. Printed, a figure takes at most half of a page of A4 or Letter.
+WIDTH, TALLEST = 8.5, 5.6
 
 STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -28,47 +32,63 @@ STYLE: dict[Any, Any] = {
 }
 
 
-def panels(titles: Sequence[str], columns: int, height: float) -> tuple[Figure, list[Axes]]:
-    """One for each title, each `height` inches tall."""
-    rows = -(-len(titles) // columns)
-    figure = Figure((WIDTH, 0.4 + rows * height))
-    made = [figure.add_subplot(rows, columns, place + 1) for place in range(len(titles))]
-    for axes, title in zip(made, titles, strict=True):
-        axes.set_title(label(title))
-        axes.locator_params(axis="y", nbins=3)
-    return figure, made
+def panels(
+    items: Sequence[tuple[str, Item]],
+    draw: Callable[[Axes, Item], None],
+    description: str,
+    columns: int = 1,
+    height: float = 1.3,
+) -> list[h.Element]:
+    """A panel for each title and item, `height` inches tall, in as many figures as it takes."""
+    figures, most = [], columns * int(TALLEST / height)
+    for first in range(0, len(items), most):
+        some = items[first : first + most]
+        rows = -(-len(some) // columns)
+        figure = Figure((WIDTH, rows * height))
+        for place, (title, item) in enumerate(some, 1):
+            axes = figure.add_subplot(rows, columns, place)
+            axes.set_title(label(title))
+            axes.locator_params(axis="y", nbins=3)
+            draw(axes, item)
+        figures.append(inline(figure, description))
+    return figures
 
 
-def inline(figure: Figure, description: str) -> Html:
+def inline(figure: Figure, description: str) -> h.Element:
     drawn = io.StringIO()
     figure.savefig(
         drawn, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type", "Format"))
     )
     svg = drawn.getvalue()
-    return tag("figure", Html(svg[svg.index("<svg") :]), **{"aria-label": description})
-
-
-def moment(seconds: float | None) -> str | None:
-    if seconds is None:
-        return None
-    return date_of(seconds) or f"{seconds:.0f} s"
+    return h.figure(aria_label=description, tabindex=0)[Markup(svg[svg.index("<svg") :])]
 
 
 class TimeAxis:
     def __init__(self, first: float, last: float) -> None:
         self._dated = is_a_date(first) and is_a_date(last)
         self._ends = first, max(last, first + 1)
-        self.name = "time (UTC)" if self._dated else "time (s)"
 
     def places(self, seconds: ArrayLike) -> Any:
         times = np.asarray(seconds, float)
         return (1000 * times).astype("datetime64[ms]") if self._dated else times
 
-    def span(self, axes: Axes, ticks: int = 8) -> None:
+    def steps(self, edges: ArrayLike) -> Any:
+        """Each step's two ends, for values that `np.repeat` has doubled."""
+        return self.places(np.repeat(edges, 2)[1:-1])
+
+    def span(self, axes: Axes, ticks: int = 7) -> None:
         axes.set_xlim(*self.places(self._ends))
         if self._dated:
             locator = matplotlib.dates.AutoDateLocator(minticks=1 + ticks // 4, maxticks=ticks + 1)
             axes.xaxis.set_major_locator(locator)
-            axes.xaxis.set_major_formatter(matplotlib.dates.ConciseDateFormatter(locator))
+            axes.xaxis.set_major_formatter(
+                matplotlib.dates.ConciseDateFormatter(
+                    locator,
+                    formats=["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"],
+                    zero_formats=["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M:%S"],
+                    offset_formats=["", "%Y", "%Y", *["%Y-%m-%d"] * 3],
+                )
+            )
         else:
             axes.locator_params(axis="x", nbins=ticks)
+            axes.xaxis.set_major_formatter("{x:.10g} s")

@@ -1,13 +1,19 @@
 """Which report a path calls for."""
 
-from collections.abc import Callable, Iterator
+import time
+from dataclasses import dataclass
 from pathlib import Path
 
+from htpy import Node
+
+from enose_daemon.analysis.accuracy import Stretch, stretches_of
 from enose_daemon.analysis.survey import Survey
+from enose_daemon.files.exposures import read_exposure_log
+from enose_daemon.files.matching import match_exposures
 from enose_daemon.files.model_file import read_model
 from enose_daemon.files.options import ReadOptions
-from enose_daemon.files.paths import first_bytes, mcap_files_in
-from enose_daemon.files.recording import open_recording
+from enose_daemon.files.paths import first_bytes
+from enose_daemon.files.recording import Recording, open_recording
 from enose_daemon.service import journal, recorder
 from enose_daemon.service.config import load_config
 from enose_daemon.service.setup import load_setup
@@ -15,59 +21,85 @@ from enose_daemon.types.errors import InputError
 from enose_daemon.types.progress import Progress
 from enose_daemon.views.plotting import plotting
 from enose_daemon.views.report.figures import STYLE
-from enose_daemon.views.report.html import Html, note, page, section
-from enose_daemon.views.report.journal import journal_sections
+from enose_daemon.views.report.html import note, page, section
+from enose_daemon.views.report.journal import IncidentLog
 from enose_daemon.views.report.model import model_sections
-from enose_daemon.views.report.recording import concentrations, recording_sections, traces
+from enose_daemon.views.report.recording import recording_sections, traces
+from enose_daemon.views.report.times import TimeRange
 
 
-def report_on(
-    subject: Path,
-    model: Path | None,
-    config: Path | None,
-    samples: bool,
-    options: ReadOptions,
-    progress: Progress,
-) -> str:
-    """The page. `samples` adds a daemon's recorded samples to its journal."""
-    if model and config:
-        raise InputError("give --model or --config, not both: a config names its model")
+@dataclass(frozen=True)
+class Request:
+    """The options of `enose report`."""
+
+    model: Path | None
+    config: Path | None
+    exposures: Path | None
+    times: TimeRange
+    samples: bool
+    options: ReadOptions
+    progress: Progress
+
+
+def report_on(subject: Path, request: Request) -> str:
+    """The page. Raises InputError for a subject or an option that cannot be used."""
     state_dir = subject.parent if subject.name == journal.FILE_NAME else subject
-    if subject.suffix.casefold() == ".toml":
-        config, state_dir = subject, load_config(subject).state_dir
-
-    def survey(path: Path) -> Survey:
-        setup = load_setup(config) if config and not model else None
-        reader = read_model(model) if model else setup.model if setup else None
-        recording = open_recording(path, options.for_model(reader) if reader else options)
-        recording.on_progress = lambda share: progress(f"reading {path.name}", share)
-        done = Survey(recording, reader, setup.config.alarm if setup else ())
-        progress("drawing", 1.0)
-        return done
-
+    if is_config := subject.suffix.casefold() == ".toml":
+        state_dir = load_config(subject).state_dir
+    is_journal = is_config or (state_dir / journal.FILE_NAME).is_file()
+    is_model = not (is_journal or subject.is_dir()) and first_bytes(subject).startswith(
+        b"enose model "
+    )
+    if (is_journal or is_model) and (request.model or request.config or request.exposures):
+        raise InputError(f"{subject}: --model, --config and --exposures are for a recording")
+    if is_model and request.times != TimeRange():
+        raise InputError(f"{subject}: a model has no times for --from and --to")
     with plotting(STYLE):
-        if config == subject or (state_dir / journal.FILE_NAME).is_file():
-            kind, sections = "Journal", [*journal_sections(journal.read_journal(state_dir))]
-            recorded = state_dir / recorder.FOLDER_NAME
-            if samples and recorded.is_dir() and mcap_files_in(recorded):
-                sections += _recorded(survey, recorded)
-        elif not subject.is_dir() and first_bytes(subject).startswith(b"enose model "):
-            kind, sections = "Model", [*model_sections(read_model(subject))]
-        else:
-            kind, sections = "Recording", [*recording_sections(survey(subject))]
-    return page(f"{kind}: {subject.resolve().name}", sections)
+        if is_journal:
+            return _incident_log(state_dir, request)
+        if is_model:
+            return page(f"Model: {subject.name}", [*model_sections(read_model(subject))])
+        return page(f"Recording: {subject.resolve().name}", _recording(subject, request))
 
 
-def _recorded(survey: Callable[[Path], Survey], folder: Path) -> Iterator[Html]:
-    try:
-        done = survey(folder)
-    except InputError as error:  # the journal is worth having without them
-        yield section("Recorded samples", note(f"They could not be read: {error}"))
-        return
-    if done.model:
-        told = note(
-            "Read again from the start with the present model, on the device's clock. "
-            "The tables above are what the daemon said at the time."
-        )
-        yield section("Recorded concentrations", told, *concentrations(done, done.model))
-    yield section("Recorded traces", *traces(done))
+def _incident_log(state_dir: Path, request: Request) -> str:
+    now = time.time()
+    log = IncidentLog(journal.read_journal(state_dir), journal.read_periods(state_dir), now)
+    sections = [*log.sections(request.times)]
+    if request.samples:
+        try:
+            recording = _open(state_dir / recorder.FOLDER_NAME, request.options, request)
+            told = note("All that the daemon has recorded, on the device's clock.")
+            sections.append(section("Recorded traces", told, traces(Survey(recording, None, ()))))
+        except InputError as error:  # the journal is worth having without them
+            sections.append(section("Recorded traces", f"They could not be read: {error}"))
+    return page(f"Incident log: {log.instrument or state_dir.resolve().name}", sections)
+
+
+def _recording(path: Path, request: Request) -> Node:
+    if request.model and request.config:
+        raise InputError("give --model or --config, not both: a config names its model")
+    setup = load_setup(request.config) if request.config else None
+    model = read_model(request.model) if request.model else setup.model if setup else None
+    if request.exposures and not model:
+        raise InputError("--exposures needs --model or --config, to read what is compared with it")
+    options = request.options.for_model(model) if model else request.options
+    recording = _open(path, options, request)
+    stretches = _logged(recording, request.exposures, options) if request.exposures else []
+    span, moments = (request.times.start, request.times.end), [each.end for each in stretches]
+    survey = Survey(recording, model, setup.config.alarm if setup else (), span, moments)
+    request.progress("drawing", 1.0)
+    return [*recording_sections(survey, stretches)]
+
+
+def _open(path: Path, options: ReadOptions, request: Request) -> Recording:
+    recording = open_recording(path, options)
+    recording.on_progress = lambda share: request.progress(f"reading {path.name}", share)
+    return recording
+
+
+def _logged(recording: Recording, log: Path, options: ReadOptions) -> list[Stretch]:
+    exposures = match_exposures([recording], read_exposure_log(log, options), log)
+    if exposures[0].start is None:
+        raise InputError(f"{log}: has no times, so there is nothing to list beside the readings")
+    return stretches_of(exposures)
