@@ -7,7 +7,11 @@ import numpy as np
 
 from enose_daemon.calibration.discriminant.committee import fit_committee
 from enose_daemon.calibration.discriminant.tracking import fit_tracking
-from enose_daemon.calibration.discriminant.uncertainty import held_out_limits, with_uncertainty
+from enose_daemon.calibration.discriminant.uncertainty import (
+    USUAL_SHARE,
+    held_out_limits,
+    with_uncertainty,
+)
 from enose_daemon.calibration.flattery import cautions
 from enose_daemon.calibration.forward.fit import fit_forward
 from enose_daemon.calibration.forward.limits import detection_limits
@@ -29,6 +33,7 @@ from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Floats
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.examples import Examples
+from enose_daemon.types.forward import ForwardEngine
 from enose_daemon.types.model import Engine
 from enose_daemon.types.progress import Progress, silent
 from enose_daemon.types.scores import Scores
@@ -76,6 +81,7 @@ def choose_engine(
     name, fitted = _first_that_fits([methods[name] for name in names], examples, progress)
     won = finished.get(name, [])
     if fitted.kind == "forward":
+        fitted = _with_usual_misfit(fitted, won)
         limits = detection_limits(fitted, examples.analytes)
     else:
         fitted, won = with_uncertainty(fitted.model_copy(update={"method": name}), examples, won)
@@ -93,6 +99,12 @@ def choose_engine(
         **_expected_accuracy(grouped.examples, finished, credits, won),
     }
     return Choice(fitted, analytes, tried[name].model_copy(update=told), warnings, won)
+
+
+def _with_usual_misfit(engine: ForwardEngine, trials: list[Trial]) -> ForwardEngine:
+    misfits = [each.misfit for trial in trials for each in trial.results if each.misfit is not None]
+    factor = max(float(np.quantile(misfits, USUAL_SHARE)), 1.0) if misfits else 1.0
+    return engine.model_copy(update={"usual_misfit": factor * engine.usual_misfit})
 
 
 def _expected_accuracy(

@@ -15,6 +15,8 @@ class Pattern(Record):
     # `response` is the mean of the last `window` seconds, `elapsed` seconds after the gas came.
     elapsed: float | None = None
     window: float = 0.0
+    # Two rows: the log of the time constant of each channel's rise, and its standard error.
+    rise: Floats | None = None
     # Rows of earlier responses, oldest first. The model's stream settings say which.
     history: Floats | None = None
     # The gases that gave `response` are thinning out, and this share of it is left.

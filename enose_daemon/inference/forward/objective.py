@@ -27,6 +27,9 @@ class Misfit(NamedTuple):
     trust: Floats  # the chance that a channel is live and not wild
     descent: Floats  # minus the gradient
     curvature: Floats
+    explained: Floats  # the response that the gases account for
+    residuals: Floats
+    variance: Floats
 
 
 class Objective:
@@ -87,4 +90,4 @@ class Objective:
         descent[..., :slots] += np.matvec(growth, pulls * residuals - trust)
         trusted = growth * (trust * (2 * tail / (tail + 1)))[:, :, None]
         curvature[..., :slots, :slots] += trusted @ growth.mT
-        return Misfit(densities, trust, descent, curvature)
+        return Misfit(densities, trust, descent, curvature, explained, residuals, variance)

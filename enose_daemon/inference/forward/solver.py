@@ -12,12 +12,21 @@ from enose_daemon.inference.forward.findings import Amount, finding
 from enose_daemon.inference.forward.library import Library
 from enose_daemon.inference.forward.novelty import Strangers
 from enose_daemon.inference.forward.refinement import refine
+from enose_daemon.inference.forward.rise_times import rise_costs
 from enose_daemon.inference.forward.screening import shortlist
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Floats
 from enose_daemon.types.forward import ForwardEngine
 from enose_daemon.types.pattern import Pattern
-from enose_daemon.types.result import CLEAN_AIR, Finding, Result, invalid
+from enose_daemon.types.result import (
+    CLEAN_AIR,
+    LEAST_CANDIDATE,
+    Candidate,
+    Finding,
+    Result,
+    class_name,
+    invalid,
+)
 
 # Patterns solved together. With more, the arrays fall out of the processor's cache.
 _BATCH = 8
@@ -25,6 +34,7 @@ _BATCH = 8
 _LEAK_ODDS = -3.0
 # Above the range the curves are a guess, so lookalikes must be told apart by far more.
 _LEAK_ODDS_OVER_RANGE = -10.0
+_LEAST_LISTED = 0.005  # a probability
 _MAYBE_LEAK = "another gas, far above its range, could look the same"
 _OFF_SCALE = "the sensors are off their scale"
 
@@ -54,8 +64,11 @@ class ForwardSolver:
     def _solved(self, patterns: Sequence[Pattern]) -> Iterator[_Solved]:
         library = self._library
         for start in range(0, len(patterns), _BATCH):
-            batch = gather(library, patterns[start : start + _BATCH])
-            fit = best_fit(library, refine(library, batch, *shortlist(library, batch)))
+            some = patterns[start : start + _BATCH]
+            batch = gather(library, some)
+            refined = refine(library, batch, *shortlist(library, batch))
+            rises = rise_costs(library, some, refined.gases, refined.levels)
+            fit = best_fit(library, refined, rises)
             wild = batch.live * (fit.trust < 0.5)
             strange = self._strangers.cost(batch.responses, batch.noise, batch.live - wild)
             cost = fit.cost - (fit.channel_costs * wild).sum(axis=1)
@@ -84,9 +97,38 @@ class ForwardSolver:
         if disputed or fit.hidden_leak[row] > (_LEAK_ODDS_OVER_RANGE if over_range else _LEAK_ODDS):
             return Result(status="unknown", analytes=findings, reason=_MAYBE_LEAK)
         if findings:
-            return Result(status="identified", analytes=findings)
+            return self._identified(findings, fit, row)
         unseen = ", ".join(self._analytes[gas].name for gas in library.unseen_by(live - wild))
         return invalid(f"no working channel answers {unseen}") if unseen else CLEAN_AIR
+
+    def _identified(self, findings: tuple[Finding, ...], fit: Fit, row: int) -> Result:
+        """It has candidates when another set of gases is plausible too."""
+        sets, count = fit.sets, self._library.count
+        chances = sets.probabilities[row].tolist()
+        ranked = sorted(range(len(chances)), key=lambda place: -chances[place])
+        listed = [place for place in ranked if chances[place] >= _LEAST_LISTED]
+        gases = {
+            place: [g for g in sets.gases[row, place].tolist() if g < count] for place in listed
+        }
+        rivals = [
+            place for place in listed[1:] if gases[place] and chances[place] >= LEAST_CANDIDATE
+        ]
+
+        def candidate(place: int) -> Candidate:
+            columns = gases[place], sets.levels[row, place], sets.level_variances[row, place]
+            amounts = [Amount(*each) for each in zip(*columns, strict=False)]
+            return Candidate(probability=chances[place], analytes=self._findings(amounts))
+
+        return Result(
+            status="identified",
+            analytes=findings,
+            candidates=tuple(map(candidate, [listed[0], *rivals])) if rivals else None,
+            probabilities={
+                class_name(self._analytes[gas].name for gas in own): chances[place]
+                for place, own in gases.items()
+            },
+            misfit=float(fit.residual[row]) / self._library.engine.usual_misfit,
+        )
 
     def _are_faults(self, wild: Floats, live: float, in_gas: bool) -> bool:
         """Many wild channels, or two of a kind, are more likely a gas than so many faults."""
