@@ -20,6 +20,10 @@ _POOR_SHARE = 0.8
 _NOTABLE_SHARE = 0.1
 _MOST_CONFUSIONS = 5
 _DEVIATIONS_OF_CHANCE = 3.0
+_UNTESTED = (
+    "Nothing could be held out, so the model's accuracy is not known. "
+    "That takes two separate exposures of a gas."
+)
 
 
 def advise(model: Model, lesson: Lesson, is_extension: bool = False) -> list[str]:
@@ -31,7 +35,7 @@ def advise(model: Model, lesson: Lesson, is_extension: bool = False) -> list[str
         advice += _on_confusions(model.scores)
         advice += _on_weak_analytes(model, model.scores)
     else:
-        advice.insert(0, "Nothing could be held out, so the model's accuracy is not known.")
+        advice.insert(0, _UNTESTED)
     advice += _on_channels(examples)
     if model.stream is None:
         advice.append(

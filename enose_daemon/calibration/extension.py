@@ -8,11 +8,20 @@ import numpy as np
 
 from enose_daemon.calibration.choice import FORWARD, Choice, methods_for, with_limits
 from enose_daemon.calibration.discriminant.transfer import with_memory
+from enose_daemon.calibration.discriminant.uncertainty import reach_by_classes
 from enose_daemon.calibration.forward.adapt import adapt_forward
 from enose_daemon.calibration.forward.limits import detection_limits
-from enose_daemon.calibration.validation.folds import dealt
+from enose_daemon.calibration.validation.estimate import accuracy_interval
+from enose_daemon.calibration.validation.folds import dealt, testable
+from enose_daemon.calibration.validation.groups import independent_groups
 from enose_daemon.calibration.validation.method import Method
-from enose_daemon.calibration.validation.trial import MOST_TESTED, Trial, score_trials
+from enose_daemon.calibration.validation.trial import (
+    MOST_TESTED,
+    Trial,
+    held_out,
+    marks_of,
+    score_trials,
+)
 from enose_daemon.inference.solver import Solver
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Bools
@@ -22,7 +31,8 @@ from enose_daemon.types.model import Engine, Model
 from enose_daemon.types.progress import Progress, silent
 from enose_daemon.types.scores import Scores
 
-FOLDS = 3
+FOLDS = 6
+TRACKING_FOLDS = 3  # its fits are slow, and its rows many
 
 
 def extend_engine(model: Model, examples: Examples, progress: Progress = silent) -> Choice:
@@ -42,7 +52,7 @@ def extend_engine(model: Model, examples: Examples, progress: Progress = silent)
         methods = methods_for(replace(examples, ages=None), engine.kind)
         same = next((each for each in methods if each.name == engine.method), methods[0])
         extend, method = partial(_refit, same, model), same.name
-    scores = _score_extension(extend, model, examples, progress)
+    scores = _score_extension(extend, examples, progress)
     fitted = extend(examples)
     limits = detection_limits(fitted, examples.analytes) if fitted.kind == "forward" else None
     analytes = examples.analytes if limits is None else with_limits(examples.analytes, limits)
@@ -78,35 +88,60 @@ def _stale(model: Model, examples: Examples) -> Bools:
 
 
 def _refit(method: Method, model: Model, examples: Examples) -> Engine:
-    """A few exposures cannot set intervals or the reach of `unknown`, so the model's are kept."""
+    """A few exposures cannot set intervals or limits, so the model's are kept."""
     old = model.engine
     assert old.kind == "discriminant"
     fresh = _stale(model, examples)
     spreads = np.tile(old.spreads.max(axis=1, keepdims=True), len(fresh))
     spreads[:, ~fresh] = old.spreads[:, ~fresh[: len(model.analytes)]]
+    new = method.fit(with_memory(old, examples, fresh))
+    assert new.kind == "discriminant"
     update = {
         "method": method.name,
         "spreads": spreads,
         "novelty": old.novelty,
-        "reach": old.reach,
-        "usual_distance": old.usual_distance,
+        "confidence": new.confidence and (old.confidence or new.confidence),
     }
-    return method.fit(with_memory(old, examples, fresh)).model_copy(update=update)
+    new = new.model_copy(update=update)
+    # A model from before strangers were judged by the gaps between classes has too short a reach.
+    reach = max(old.reach, reach_by_classes(new))
+    return new.model_copy(
+        update={"reach": reach, "usual_distance": old.usual_distance or reach / 2}
+    )
 
 
 def _score_extension(
-    extend: Callable[[Examples], Engine], model: Model, examples: Examples, progress: Progress
+    extend: Callable[[Examples], Engine], examples: Examples, progress: Progress
 ) -> Scores | None:
-    needed, trials = examples.amounts[:, _stale(model, examples)] > 0, []
-    for number, (train, test) in enumerate(dealt(examples, FOLDS)):
-        progress("testing the extension", number / (FOLDS + 1))
-        if len(test) and examples.amounts[train].any() and needed[train].any(axis=0).all():
-            engine, rows = extend(examples[train]), test[:: len(test) // MOST_TESTED + 1]
-            results = Solver(examples.analytes, engine).solve(examples[rows].patterns())
-            trials.append(Trial(engine, rows, results, examples.analytes, test))
+    """An exposure is tested only on a model that was extended with another of the same gases.
+
+    The final model has one, so any other test would say how well it does without.
+    """
+    grouped = independent_groups(examples).examples
+    trials = _trials(extend, grouped, progress)
+    if not trials and not np.array_equal(grouped.groups, examples.groups):
+        grouped, trials = examples, _trials(extend, examples, progress)
     if not trials:
         return None
-    return score_trials(examples, trials).model_copy(update={"validation": "the new exposures"})
+    scores, groups = score_trials(examples, trials), grouped.groups[held_out(trials)[0]]
+    interval = accuracy_interval(scores.accuracy, marks_of(examples, trials).right, groups)
+    validation = "the new exposures, each held out in turn"
+    return scores.model_copy(update={"validation": validation, "interval": interval})
+
+
+def _trials(
+    extend: Callable[[Examples], Engine], examples: Examples, progress: Progress
+) -> list[Trial]:
+    count, trials = TRACKING_FOLDS if examples.kind == "tracking" else FOLDS, []
+    for number, (train, test) in enumerate(testable(examples, dealt(examples, count))):
+        progress("testing the extension", number / (count + 1))
+        # Rows of a gas that the fold would lack are not tested, and must be learned from.
+        lacking = ~examples.amounts[train].any(axis=0)
+        learned = np.union1d(train, np.flatnonzero(examples.amounts[:, lacking].any(axis=1)))
+        engine, rows = extend(examples[learned]), test[:: len(test) // MOST_TESTED + 1]
+        results = Solver(examples.analytes, engine).solve(examples[rows].patterns())
+        trials.append(Trial(engine, rows, results, examples.analytes, test))
+    return trials
 
 
 def _merged(old: Analyte | None, new: Analyte) -> Analyte:

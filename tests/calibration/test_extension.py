@@ -66,3 +66,13 @@ def test_another_unit_of_amount_is_refused(model):
 def test_another_kind_of_measurement_is_refused(model):
     with pytest.raises(InputError, match="not measured as the model's were"):
         extend_engine(model, replace(FIFTH, kind="tracking", histories=np.zeros((4, 3, 16))))
+
+
+def test_the_score_is_that_of_the_extended_model_or_there_is_none(model):
+    other = ARRAY.another_unit(spread=0.5)
+    assert extend_engine(model, measured(ladder(GASES, 1, 1) * 3, other)).scores is None
+    choice = extend_engine(model, measured(ladder(GASES, 3, 1), other))
+    later = scored(choice, measured(mixtures(GASES, 200, 1), other, seed=1)).accuracy
+    low, high = choice.scores.interval
+    assert low <= later <= high
+    assert choice.scores.accuracy == pytest.approx(later, abs=0.15)

@@ -121,4 +121,4 @@ def test_the_interval_holds_nine_times_in_ten_though_a_groups_rows_agree():
         right = rng.random(120) < rng.beta(3, 1, 20)[groups]
         low, high = accuracy_interval(right.mean(), right, groups)
         held.append(low <= 0.75 <= high)
-    assert 0.85 < np.mean(held) < 0.95
+    assert 0.88 < np.mean(held) < 0.97

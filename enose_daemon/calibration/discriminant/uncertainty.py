@@ -33,7 +33,7 @@ def with_uncertainty(
     engine: DiscriminantEngine, examples: Examples, trials: Sequence[Trial]
 ) -> tuple[DiscriminantEngine, list[Trial]]:
     """The engine with its intervals and limits set, and its trials as they would be with those."""
-    by_classes = 0.0 if examples.kind == "tracking" else SHARE_OF_CLASS_GAP * _class_gap(engine)
+    by_classes = reach_by_classes(engine)
     if not trials:
         return engine.model_copy(update={"reach": max(_usual_gap(engine), by_classes)}), []
     estimates = [
@@ -58,6 +58,11 @@ def with_uncertainty(
         results = Solver(trial.analytes, tried).solve(examples[trial.rows].patterns())
         redone.append(trial._replace(engine=tried, results=results))
     return engine.model_copy(update=limits | {"spreads": spreads}), redone
+
+
+def reach_by_classes(engine: DiscriminantEngine) -> float:
+    """The least distance of a stranger. A tracked recording has no gaps between its classes."""
+    return 0.0 if engine.memory.kind == "tracking" else SHARE_OF_CLASS_GAP * _class_gap(engine)
 
 
 def held_out_limits(examples: Examples, trials: Sequence[Trial]) -> list[float | None]:

@@ -9,6 +9,8 @@ from enose_daemon.types.data import Bools, Floats, Ints
 
 COVERAGE = 0.9
 RESAMPLES = 200
+# Each held-out row also trained the other folds, and no fold's model is the final one.
+WORTH_OF_A_ROW = 0.75
 
 
 def selection_bias(
@@ -37,6 +39,7 @@ def accuracy_interval(accuracy: float, right: Bools, groups: Ints) -> tuple[floa
     inflation = between * count / max(count - 1, 1) / np.sum(errors**2) if errors.any() else 1.0
     # With no mistake to show how alike a group's rows are, take the middle way.
     size = len(right) / max(inflation, 1.0) if errors.any() else np.sqrt(len(right) * count)
+    size *= WORTH_OF_A_ROW
     tails = [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2]
     low, high = beta.ppf(tails, accuracy * size + 0.5, (1 - accuracy) * size + 0.5)
     return min(float(low), accuracy), max(float(high), accuracy)

@@ -19,7 +19,7 @@ def folds(examples: Examples, count: int = 5, seed: int = 0) -> list[Fold]:
     A row is tested only where each of its analytes was trained on, so the list may be empty.
     It is empty too if only clean air could be tested, which any method gets right.
     """
-    return forward_folds(examples, count) or _testable(examples, dealt(examples, count, seed))
+    return forward_folds(examples, count) or testable(examples, dealt(examples, count, seed))
 
 
 def describe_folds(examples: Examples, splits: list[Fold], unit: str = "group") -> str:
@@ -43,7 +43,7 @@ def forward_folds(examples: Examples, count: int = 5) -> list[Fold]:
     latest = np.full(group.max() + 1, -np.inf)
     np.fmax.at(latest, group, examples.ages)
     period = periods(latest[group], count + 1)
-    return _testable(
+    return testable(
         examples,
         [
             Fold(np.flatnonzero(period < held), np.flatnonzero(period == held))
@@ -61,7 +61,8 @@ def dealt(examples: Examples, count: int, seed: int = 0) -> list[Fold]:
     return [Fold(np.flatnonzero(hand != k), np.flatnonzero(hand == k)) for k in range(count)]
 
 
-def _testable(examples: Examples, splits: list[Fold]) -> list[Fold]:
+def testable(examples: Examples, splits: list[Fold]) -> list[Fold]:
+    """The folds, less each test row that holds an analyte which its fold does not train on."""
     present = examples.amounts > 0
     kept = []
     for train, test in splits:
