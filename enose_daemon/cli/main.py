@@ -13,6 +13,7 @@ COMMANDS = {
     "Start here": {
         "demo": "Release gases at an emulated instrument, and show what the daemon finds.",
         "simulate": "Serve an emulated instrument, and print its address.",
+        "init": "Listen to a board, and write a config for it.",
     },
     "Bench": {
         "record": "Record a guided bench run, and write its exposure log.",

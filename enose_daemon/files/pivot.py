@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -82,60 +83,55 @@ class PivotedTable(Table):
             )
 
 
+class LongForm(NamedTuple):
+    """The columns of a table whose rows take turns among sensors or heater steps."""
+
+    columns: list[Column]
+    sensors: list[Column]  # which together name the sensor of a row
+    step: Column | None
+    values: list[Column]
+
+
 def with_a_row_for_each_sample(table: Table) -> Table:
-    """The table itself, unless its rows take turns among sensors or heater steps."""
+    """The table itself, unless it has a row for each sensor or heater step."""
+    form = find_long_form(table)
+    return (form and _Pivot(table, form).pivoted(_options_before_and_after(table)[1])) or table
+
+
+def find_long_form(table: Table) -> LongForm | None:
     is_told = not {"sensor", "step"}.isdisjoint(table.options.roles.values())
-    if not is_told and not any(_may_be_a_key(table, column) for column in table.columns):
-        return table
-    before, after = _options_before_and_after(table)
-    columns = assign_roles(table, _ROLES, before)
+    if not is_told and not any(_names_steps(c) or _names_sensors(table, c) for c in table.columns):
+        return None
+    columns = assign_roles(table, _ROLES, _options_before_and_after(table)[0])
+    untold = [column for column in columns if column.why != "--role"]
     sensors = [
-        c for c in columns if c.role == "sensor" or (c.why != "--role" and _names_sensors(table, c))
-    ]
-    steps = [
-        c
-        for c in columns
-        if c.role == "step" or (c.why != "--role" and c.name.casefold() == "step")
+        c for c in columns if c.role == "sensor" or (c in untold and _names_sensors(table, c))
     ]
     values = [column for column in with_role(columns, "channel") if column not in sensors]
-    values = [c for c in values if c.name.strip("_").casefold() == "value"] or values
-    is_stacked = len(values) == 1 and any(column.holds_text for column in sensors)
-    sensors = _telling_columns(table, sensors) or (
-        sensors[:1] if is_stacked and "value" in values[0].name else []
-    )
-    step = next(
-        (column for column in steps if column.why == "--role" or _cycles(column, sensors)), None
-    )
-    if not values or not (sensors or step):
-        return table
-    return _LongTable(table, columns, sensors, step, values).pivoted(after) or table
+    stacked = [column for column in values if column.name.strip("_").casefold() == "value"]
+    sensors = _telling_columns(table, sensors) or (sensors[:1] if stacked else [])
+    steps = [column for column in with_role(columns, "step") if column not in untold]
+    steps += [column for column in untold if _names_steps(column) and _cycles(column, sensors)]
+    if not values or not (sensors or steps):
+        return None
+    return LongForm(columns, sensors, steps[0] if steps else None, stacked or values)
 
 
-class _LongTable:
-    def __init__(
-        self,
-        table: Table,
-        columns: list[Column],
-        sensors: list[Column],
-        step: Column | None,
-        values: list[Column],
-    ) -> None:
-        self._table, self._columns, self._values, self._has_steps = (
-            table,
-            columns,
-            values,
-            bool(step),
-        )
-        self._is_told = any(column.why == "--role" for column in sensors)
-        self._clock = Clock(table, columns)
-        numeric = [*values, *(c for c in columns if c.role in _CLIMATE), *self._clock.numeric]
+class _Pivot:
+    def __init__(self, table: Table, form: LongForm) -> None:
+        self._table, self._columns, self._values = table, form.columns, form.values
+        self._has_steps = form.step is not None
+        self._is_told = any(column.why == "--role" for column in form.sensors)
+        self._clock = Clock(table, form.columns)
+        climate = [column for column in form.columns if column.role in _CLIMATE]
+        numeric = [*form.values, *climate, *self._clock.numeric]
         self._rows = rows = table.all_rows(numeric, damage=Damage(tolerated=True))
-        self._times = self._clock.seconds(rows, 0, np.nan) + self._calendar_offset()
-        names = [_cleaned(rows, column) for column in sensors] or [
-            pl.repeat("", len(rows), eager=True)
-        ]
+        self._own_times = self._clock.seconds(rows, 0, np.nan)
+        self._times = self._own_times + self._calendar_offset()
+        names = [_cleaned(rows, column) for column in form.sensors]
+        names = names or [pl.repeat("", len(rows), eager=True)]
         self._sensors = pl.select(pl.concat_str(names, separator=".")).to_series()
-        self._steps = rows.numbers([step])[:, 0] if step else np.zeros(len(rows))
+        self._steps = rows.numbers([form.step])[:, 0] if form.step else np.zeros(len(rows))
 
     def pivoted(self, options: ReadOptions) -> Table | None:
         """None if the sensors do not take turns, as where one was replaced by another."""
@@ -248,7 +244,7 @@ class _LongTable:
         ]
         if not clocks or clocks[0].holds_timestamps:
             return 0.0
-        offsets = self._rows.numbers(clocks[:1])[:, 0] - self._clock.seconds(self._rows, 0, np.nan)
+        offsets = self._rows.numbers(clocks[:1])[:, 0] - self._own_times
         return float(np.round(np.median(offsets[offsets > 1e9]))) if np.any(offsets > 1e9) else 0.0
 
     def _check_times_differ(self, frame: pl.DataFrame) -> None:
@@ -287,9 +283,8 @@ def _options_before_and_after(table: Table) -> tuple[ReadOptions, ReadOptions]:
     )
 
 
-def _may_be_a_key(table: Table, column: Column) -> bool:
-    is_step = keyword_role(column.name) == "step" or column.name.casefold() == "step"
-    return is_step or _names_sensors(table, column)
+def _names_steps(column: Column) -> bool:
+    return keyword_role(column.name) == "step" or column.name.casefold() == "step"
 
 
 def _names_sensors(table: Table, column: Column) -> bool:

@@ -14,6 +14,7 @@ from enose_daemon.types.forward import ForwardEngine
 from enose_daemon.types.scores import Scores
 from enose_daemon.types.sniff import SniffSettings
 from enose_daemon.types.stream import StreamSettings
+from enose_drivers.names import heater_copies
 
 Engine = Annotated[ForwardEngine | DiscriminantEngine, Field(discriminator="kind")]
 Settings = Annotated[StreamSettings | SniffSettings, Field(discriminator="kind")]
@@ -44,6 +45,10 @@ def columns_of(wanted: Sequence[str], channels: Sequence[str], source: object) -
         spare = {_without_zeros(name): place for name, place in places.items() if name not in keys}
         found = {key: spare.get(_without_zeros(key)) for key in keys - places.keys()}
         places |= {key: place for key, place in found.items() if place is not None}
+        # A model of one heater cycle reads the first sensor of a kit that runs one profile.
+        copies = heater_copies(channels)
+        if len({profile for profile, _ in copies}) == 1:
+            places = next(iter(copies.values())) | places
     if missing := [name for name in wanted if name.casefold() not in places]:
         raise InputError(
             f"{source}: lacks {len(missing)} of the model's channels: {_some(missing)}. "

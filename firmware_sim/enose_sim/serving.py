@@ -17,6 +17,7 @@ _CLASSES = {
     "nidaq": "DaqCard",
     "scpi": "Scanner",
     "lines": "LinesBoard",
+    "bme688": "Bme688Board",
 }
 
 

@@ -41,3 +41,12 @@ def test_a_missing_channel_is_named(tmp_path, identify):
     (tmp_path / "t.csv").write_text("s1,s2\n0.1,0.2\n")
     with pytest.raises(InputError, match=r"t\.csv: lacks 8 of the model's channels: s3"):
         identify(tmp_path / "t.csv")
+
+
+def test_several_tables_are_told_apart_and_may_show_probabilities(tmp_path, identify):
+    tables = [write_table(tmp_path / f"{name}.csv") for name in "ab"]
+    rows = json_lines(identify(*tables, "--json").out)
+    assert [row["table"] for row in rows] == [str(table) for table in tables for _ in range(34)]
+    out, err = identify(*tables, "--probabilities")
+    assert out.split()[:4] == ["table", "row", "result", "probabilities"]
+    assert f"Accuracy on {tables[1]}" in err

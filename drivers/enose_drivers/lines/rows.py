@@ -20,12 +20,13 @@ from enose_drivers.text.lines import (
     split_stamp,
     unwrapped,
 )
-from enose_drivers.text.roles import instrument_role, keyword_role, mentions_time
+from enose_drivers.text.roles import climate_role, instrument_role, keyword_role, mentions_time
 from enose_drivers.text.samples import SampleAssembler
 from enose_drivers.text.units import (
     DAY,
     SECONDS_IN,
     in_celsius,
+    is_fahrenheit,
     split_quantity,
     split_unit,
     standard_unit,
@@ -54,6 +55,9 @@ class RowReader:
         self._units = {place: standard_unit(settings.unit or "") for place in self._used}
         self._samples = SampleAssembler[float](list(map(str, self._used)))
         self._places_of = lru_cache(maxsize=64)(self._find_places)
+        self._aliases: dict[int, str] = {}  # the board's own name for the time or a climate
+        in_fahrenheit = any(is_fahrenheit(name) and climate_role(name) for name in settings.columns)
+        self._may_be_plain = not (settings.line_patterns or settings.sensors or in_fahrenheit)
         self._form: Form = None
         self._others = _SAMPLES_THAT_CHANGE_THE_FORM  # the latest samples in another form
         self._last_labels: tuple[str, ...] = ()
@@ -63,7 +67,7 @@ class RowReader:
 
     def read(self, line: str) -> list[Row]:
         """The rows that the line completes. Raises ValueError if it is no part of a sample."""
-        if not self._settings.line_patterns and not self._settings.sensors:
+        if self._may_be_plain:
             try:
                 cells = self._fitted(line.split(self._separator))
                 row = [float(cells[place]) for place in self._used]
@@ -130,7 +134,7 @@ class RowReader:
         if only_mentions(list(map(name_key, everything)), self._places):
             raise self._unnamed(everything)
         if is_message([text for _, text in pairs]) and len(self._used) == len(pairs):
-            raise self._unreadable("That line holds no number")
+            raise self._unreadable("That line holds no number, or needs a pattern")
         row = [self._number(place, *pairs[place]) for place in self._used]
         return self._accepted([row], everything if any(everything) else ())
 
@@ -140,13 +144,19 @@ class RowReader:
         if only_mentions(keys, self._places):
             return [None] * len(labels)
         places = [self._places.get(key) for key in keys]
+        for place, label in zip(places, labels, strict=True):
+            if place is not None and self._aliases.get(place, label) != label:
+                self._places_of.cache_clear()  # the column's own name beats a name like it
+            if place is not None and self._roles[place] != "channel":
+                self._aliases[place] = label
         for index, label in enumerate(labels):
             role = _role_of(label) if places[index] is None else "ignore"
             if role is None and label and len(labels) == len(self._roles):
                 role = self._roles[index]
             if role not in ("channel", "ignore") and role in self._roles:
                 place = self._roles.index(role)
-                places[index] = None if place in places else place
+                if place not in places and self._aliases.setdefault(place, label) == label:
+                    places[index] = place
         return places
 
     def _fitted(self, cells: list[str]) -> list[str]:
@@ -205,7 +215,8 @@ class RowReader:
         if value is None:
             expected = f" in {self._units[place]}" if role == "channel" and written else ""
             raise self._unreadable(f"{text.strip()!r:.40} is not a number{expected}")
-        return float(in_celsius(np.array(value), unit or label)) if role == "temperature" else value
+        scale = unit or label or self._settings.columns[place]
+        return float(in_celsius(np.array(value), scale)) if role == "temperature" else value
 
     def _seconds(self, text: str) -> float:
         parts = clocks.timestamp_parts(text.strip())

@@ -116,6 +116,11 @@ def conversion(unit: str | None, into: str | None) -> float | None:
     return next((s[unit] / s[into] for s in _SCALES if unit in s and into in s), None)
 
 
+def is_fahrenheit(scale: str) -> bool:
+    match = _TEMPERATURE_SCALE.search(scale)
+    return match is not None and match[1] != "K"
+
+
 def in_celsius(values: Floats, scale: str) -> Floats:
     """`scale` is the temperatures' unit or, if they have none, their name."""
     match = _TEMPERATURE_SCALE.search(scale)
