@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from enose_drivers.block import Block, Stage
+from enose_drivers.block import Block, Floats, Stage
 
 
 def join_blocks(blocks: Sequence[Block]) -> Block:
@@ -41,3 +41,26 @@ def gather_blocks(blocks: Iterable[Block], rows: int) -> Iterator[Block]:
             waiting, count = [], 0
     if count:
         yield join_blocks(waiting)
+
+
+def window_means(
+    samples: Iterable[tuple[Floats, Floats]], starts: Floats, ends: Floats
+) -> tuple[Floats, Floats]:
+    """Each column's mean from each start to before its end, and the number of values in that.
+
+    `samples` are pieces of times and their rows of values. Failed reads are left out, and a mean
+    with a value off scale is infinite.
+    """
+    totals: Any = 0.0
+    for times, values in samples:
+        order = np.argsort(times, stable=True)
+        times, values = times[order], values[order]
+        finite = np.where(np.isfinite(values), values, 0.0)
+        parts = np.stack(
+            [finite, ~np.isnan(values), np.nan_to_num(values - finite, posinf=1, neginf=-1)]
+        )
+        running = np.pad(parts.cumsum(axis=1), ((0, 0), (1, 0), (0, 0)))
+        totals += running[:, times.searchsorted(ends)] - running[:, times.searchsorted(starts)]
+    sums, counts, off_scale = totals
+    means = sums / np.where(counts > 0, counts, np.nan)
+    return np.where(off_scale, np.copysign(np.inf, off_scale), means), counts

@@ -31,23 +31,30 @@ _Gas = tuple[int, str, float | None, str | None]  # its row, name, amount and un
 log = logging.getLogger(__name__)
 
 
-def read_exposure_log(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) -> list[Exposure]:
-    """Volume fractions come out in ppm, and each analyte in one spelling."""
+def read_exposure_log(
+    path: Path | str, options: ReadOptions = DEFAULT_OPTIONS, valve_times: bool = False
+) -> list[Exposure]:
+    """Volume fractions come out in ppm, and each analyte in one spelling.
+
+    With `valve_times`, blanks are kept, and a log that names no gas has rows with an empty analyte.
+    """
     table = open_table(Path(path), options)
     columns = assign_roles(table, LOG_ROLES)
     analyte = _analyte_column(columns)
     start, recording = column_for(columns, "start"), column_for(columns, "recording")
     end = column_for(columns, "end") or (start and column_for(columns, "duration"))
-    has_gases = analyte or with_role(columns, "amount")
-    if not has_gases or bool(start) != bool(end) or not (start or recording):
-        lacking = "analyte" if not has_gases else "end" if start else "start"
+    has_gases = bool(analyte or with_role(columns, "amount"))
+    if not (has_gases or valve_times) or bool(start) != bool(end) or not (start or recording):
+        lacking = "analyte" if not (has_gases or valve_times) else "end" if start else "start"
         other = {"analyte": " or one such as 'CO [ppm]'", "end": " or duration"}.get(lacking, "")
         refuse(
             f"{path}: an exposure log needs the column {lacking}{other}, and this has "
             f"{listed(columns)}. Rename it, or give --role NAME={lacking}"
         )
     rows = table.all_rows([], short_rows=True)
-    gases = _named_gases(rows, analyte, columns) if analyte else _gases_by_column(rows, columns)
+    gases: list[_Gas] = [(row, "", None, None) for row in range(len(rows))]
+    if has_gases:
+        gases = _named_gases(rows, analyte, columns) if analyte else _gases_by_column(rows, columns)
     starts, ends = _spans(rows, start, end, column_for(columns, "date"))
     files = rows.texts(recording) if recording else [""] * len(rows)
     paths = [_beside(table.path, file) if file else None for file in files]
@@ -61,12 +68,12 @@ def read_exposure_log(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) 
     seen: set[object] = set()
     for (row, *_), exposure in zip(gases, exposures, strict=True):
         key = (label_key(exposure.analyte), exposure.start, exposure.end, exposure.recording)
-        problem = _problem(exposure, has_times, has_files)
+        problem = _problem(exposure, has_gases, has_times, has_files)
         if problem or (key in seen and (problem := "repeats an earlier row's analyte and times")):
             refuse(f"{rows.where(row)}: {problem}")
         seen.add(key)
     # A span of clean air says no more than its absence, while a blank sniff names its file.
-    return [e for e in exposures if e.start is None or not _is_nothing(e)]
+    return [e for e in exposures if valve_times or e.start is None or not _is_nothing(e)]
 
 
 def recordings_in(rows: Sequence[Exposure]) -> list[Path]:
@@ -125,8 +132,8 @@ def _is_nothing(exposure: Exposure) -> bool:
     return is_clean_air(exposure.analyte) or exposure.concentration == 0
 
 
-def _problem(exposure: Exposure, has_times: bool, has_files: bool) -> str | None:
-    if is_missing(exposure.analyte):
+def _problem(exposure: Exposure, has_gases: bool, has_times: bool, has_files: bool) -> str | None:
+    if has_gases and is_missing(exposure.analyte):
         return "has no analyte"
     if has_files and exposure.recording is None:
         return "has no recording, as other rows do"

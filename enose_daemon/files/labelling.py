@@ -1,8 +1,9 @@
 """What was in the air, wherever it is kept: in columns, file names, folders or a reference file."""
 
+import logging
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -10,9 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from enose_daemon.files.columns import Column, column_for, listed, with_role
+from enose_daemon.files.exposures import read_exposure_log
 from enose_daemon.files.formats.bosch import tag_names
 from enose_daemon.files.formats.opening import open_table
 from enose_daemon.files.labels import is_clean_air, label_key, one_spelling
+from enose_daemon.files.matching import match_exposures
 from enose_daemon.files.meaning.roles import assign_roles
 from enose_daemon.files.meaning.settings import settings_of_log
 from enose_daemon.files.meaning.times import Clock
@@ -31,6 +34,7 @@ from enose_daemon.files.table import Damage, Rows, refuse
 from enose_daemon.files.table_recording import TableRecording
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Floats
+from enose_daemon.types.errors import InputError
 from enose_daemon.types.exposure import Exposure
 from enose_drivers.text.cells import clean_text, is_missing, parse_number
 from enose_drivers.text.lines import match_pattern
@@ -39,6 +43,8 @@ from enose_drivers.text.units import CONCENTRATIONS, in_ppm, split_quantity, sta
 # Set points take a few values, hold each for many samples, and leave some clean air.
 _MOST_SET_POINTS = 20
 _LEAST_CLEAN_SHARE = 0.02
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,46 @@ class Truth:
     def is_one_sniff(self) -> bool:
         known = self.amounts[~np.isnan(self.amounts).any(axis=1)]
         return len(np.unique(known, axis=0)) == 1
+
+
+@dataclass(frozen=True)
+class Labels:
+    """All that is known of the air at some recordings."""
+
+    exposures: list[Exposure]  # each with its recording's path
+    truths: dict[Path, Truth]  # of the recordings that have labels of their own
+
+
+def find_exposures(
+    recordings: Sequence[Recording],
+    log: Path | None,
+    options: ReadOptions,
+    folders: Mapping[Path, str] | None = None,
+    *,
+    as_sniffs: bool = False,
+    valve_times: bool = False,
+) -> Labels:
+    """From the log if there is one, and otherwise from the labels that each recording has."""
+    if log:
+        rows = read_exposure_log(log, options, valve_times)
+        return Labels(match_exposures(recordings, rows, log), {})
+    truths: dict[Path, Truth] = {}
+    exposures: list[Exposure] = []
+    for recording in recordings:
+        folder = (folders or {}).get(recording.path)
+        try:
+            truth = (require_truth if options.says_recording else truth_of)(
+                recording, options, folder
+            )
+            if truth and not truth.is_measured and (truth.is_one_sniff or not as_sniffs):
+                exposures += exposures_of([recording], [truth], as_sniffs)[1]
+        except InputError as error:
+            if options.says_recording or valve_times:
+                raise
+            logger.warning("%s. Its labels are not used", error)
+        else:
+            truths |= {recording.path: truth} if truth else {}
+    return Labels(in_one_spelling(exposures), truths)
 
 
 def truth_of(recording: Recording, options: ReadOptions, folder: str | None = None) -> Truth | None:

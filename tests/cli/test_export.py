@@ -1,6 +1,7 @@
 import pytest
 
 from enose_daemon import api
+from enose_daemon.files.patterns import read_pattern_table
 from enose_daemon.types.errors import InputError
 from tests.cli.running import in_process
 
@@ -40,3 +41,32 @@ def test_no_column_is_lost_in_silence(tmp_path, capsys):
     assert "Temp2 (a second temperature), Battery (housekeeping)" in capsys.readouterr().err
     with pytest.raises(InputError, match="Temp2 would replace the channel"):
         in_process("export", path, "-o", tmp_path / "b.csv", "--role", "temperature=channel")
+
+
+def drifting_run(path, extra=lambda time: ""):
+    """A baseline that steps up after each exposure, and responses of 10 % and 20 %."""
+    levels = [100, 110, 200, 240, 400]
+    lines = (f"{time},{levels[time // 20]},7{extra(time)}\n" for time in range(100))
+    path.write_text("time,s1,s2" + ",stage" * bool(extra(0)) + "\n" + "".join(lines))
+    return path
+
+
+def test_each_response_is_against_its_own_baseline(tmp_path):
+    run, table = drifting_run(tmp_path / "run.csv"), tmp_path / "table.csv"
+    (log := tmp_path / "log.csv").write_text("start,end,CO [ppm],group\n20,40,5,a\n60,80,9,b\n")
+    in_process("export", run, "--responses", "--exposures", log, "-o", table)
+    read = read_pattern_table(table)
+    assert read.responses.tolist() == [[0.1, 0], [0.2, 0]]
+    assert (read.amounts.tolist(), read.groups) == ([[5], [9]], ["a", "b"])
+    log.write_text("start,end\n20,40\n40,60\n")
+    in_process("export", run, "--responses", "--exposures", log, "--response", "dR", "-o", table)
+    assert read_pattern_table(table).responses.tolist() == [[10, 0], [100, 0]]
+
+
+def test_stages_are_valve_times_and_a_run_with_none_is_refused(tmp_path):
+    run, table = tmp_path / "run.csv", tmp_path / "table.csv"
+    drifting_run(run, lambda time: ",sample" if time // 20 % 2 else ",reference")
+    in_process("export", run, "--responses", "-o", table)
+    assert read_pattern_table(table).responses[:, 0].tolist() == [0.1, 0.2]
+    with pytest.raises(InputError, match="when its valve opened"):
+        in_process("export", drifting_run(run), "--responses", "-o", table)
