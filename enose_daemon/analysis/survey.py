@@ -213,7 +213,7 @@ class _InPieces(Recording):
 
     def __init__(self, whole: Recording, rows: int, restarts: Sequence[Restart]) -> None:
         self.path, self.channels, self.unit = whole.path, whole.channels, whole.unit
-        self.device, self._span = whole.device, whole.span()
+        self.device, self._span, self._is_noted = whole.device, whole.span(), True
         self._whole, self._rows = whole, rows
         self._restarts = {restart.index: restart for restart in restarts}
         self.offset = self._earlier_offset = 0.0

@@ -17,6 +17,7 @@ class Activation:
     """One coming and going of an alarm's cause."""
 
     alarm: Fields  # its newest alert
+    text: str  # of its first, since a fault's reason may change as it ends
     start: float
     end: float | None = None
     end_is_late: bool = False  # it ended on the shelf, where no change is announced
@@ -36,7 +37,7 @@ def activations_in(alerts: Iterable[Fields]) -> list[Activation]:
             if own:
                 _end(own[-1], alert.get("raised_at", alert["time"]), late=True)
             start = alert.get("raised_at", alert["time"] - (0 if own else alert["age"]))
-            own.append(Activation(alert, start))
+            own.append(Activation(alert, alert["text"], start))
             activations.append(own[-1])
         own[-1].alarm, own[-1].peak = alert, alert.get("peak")
         if not alert["present"]:
@@ -75,7 +76,7 @@ def alarms_table(activations: Sequence[Activation], last: float, with_people: bo
     """`last` is the end of the record, up to which a cause that has not gone is known to last."""
     rows = [
         [
-            _name(each.alarm),
+            _name({**each.alarm, "text": each.text}),
             *span_cells(each.start, each.end, last, is_late=each.end_is_late),
             None if each.peak is None else f"{number(each.peak)}\N{NBSP}{each.alarm['unit']}",
             *[_actions(each)] * with_people,

@@ -184,8 +184,9 @@ def _concentrations(survey: Survey, model: Model, stretches: Sequence[Stretch]) 
 
     absent = ", ".join(analyte.name for analyte in model.analytes if analyte not in shown)
     told = note(
-        "A blue line is the highest reading in each step of time, in its 90 % interval. Where it "
-        "breaks, the analyte could not be read." * bool(shown),
+        "A blue line is the highest reading in each step of time. Where it breaks, the analyte "
+        "could not be read." * bool(shown),
+        "The shade is its 90 % interval." * any(analyte.unit for analyte in shown),
         "Black bars are the exposure log." * bool(stretches),
         "Dashed lines are limits." * bool(survey.limits),
         absent and f"Never found: {absent}.",
