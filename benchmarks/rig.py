@@ -1,6 +1,5 @@
 """A real `enose run` in a folder of its own, for tests and benchmarks to start, ask and harm."""
 
-import resource
 import signal
 import subprocess
 import sys
@@ -107,8 +106,8 @@ class Rig:
 
     def fill_disk(self, full: bool = True) -> None:
         """Make every write to a file fail, for the daemon alone."""
-        limits = (0 if full else resource.RLIM_INFINITY, resource.RLIM_INFINITY)
-        resource.prlimit(self.process.pid, resource.RLIMIT_FSIZE, limits)
+        limits = (0 if full else psutil.RLIM_INFINITY, psutil.RLIM_INFINITY)
+        psutil.Process(self.process.pid).rlimit(psutil.RLIMIT_FSIZE, limits)
 
     def ask(self, command: str, **arguments: Any) -> dict[str, Any]:
         return request(self.address, command, PATIENCE, **arguments)
