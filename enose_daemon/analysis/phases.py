@@ -11,6 +11,8 @@ from enose_daemon.types.result import Finding, Result
 # changes, a few readings may name the wrong ones.
 SETTLE_SECONDS, SETTLE_READINGS = 10.0, 3
 
+_EXAMPLE_SECONDS = 60.0
+
 Gases = tuple[str, frozenset[str]]  # a status and the names that were read
 
 
@@ -22,7 +24,7 @@ def _gases_of(result: Result) -> Gases:
 class Phase:
     start: float
     end: float
-    example: Result  # the first reading with the phase's gases
+    example: Result  # a reading with the phase's gases, from after they had settled
     highest: dict[str, Finding] = field(default_factory=dict)  # of every analyte that was read
     readings: int = 0
     _amounts: dict[str, "array[float]"] = field(
@@ -38,10 +40,16 @@ class Phase:
             else found
             for found in self.example.analytes
         ]
-        return self.example.model_copy(update={"analytes": tuple(analytes)})
+        # A look-alike of one reading says nothing of the others.
+        candidates = self.example.candidates if self.example.in_doubt else None
+        return self.example.model_copy(
+            update={"analytes": tuple(analytes), "candidates": candidates}
+        )
 
     def add(self, time: float, result: Result) -> None:
         self.end, self.readings = time, self.readings + 1
+        if time - self.start <= _EXAMPLE_SECONDS:
+            self.example = result
         for found in result.analytes:
             if found.concentration is not None:
                 self._amounts[found.name].append(found.concentration)
