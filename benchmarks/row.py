@@ -19,6 +19,8 @@ class Row:
         line = f"{self.what:66}{self.ours:10.4g} {self.unit}"
         if self.baseline is None:
             return line
+        if not (self.ours and self.baseline):
+            return f"{line:96}{self.beside}: {self.baseline:.4g} {self.unit}"
         ratio = self.ours / self.baseline
         verdict = f"{1 / ratio:.0f}x less" if ratio < 0.1 else f"{ratio:.2f}x"
         return f"{line:84}{verdict:>10}  {self.beside}: {self.baseline:.4g} {self.unit}"
