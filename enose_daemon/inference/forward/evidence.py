@@ -38,7 +38,8 @@ class Fit(NamedTuple):
     level_variances: Floats
     trust: Floats  # patterns x channels: the chance that a channel is live and not wild
     channel_costs: Floats
-    cost: Floats  # minus the log of the greatest evidence, with its set's prior
+    # Minus the log of the greatest evidence, with its set's prior, to set against a stranger's.
+    cost: Floats
     # Log odds that a gas which this set reads as within its range, or absent, is far above it.
     hidden_leak: Floats
     # Log odds of this set against the best of one gas or none.
@@ -65,7 +66,8 @@ def best_fit(library: Library, refined: Refined, rise_costs: Floats | None = Non
     # At the fit, the likelihood pulls as hard as the prior does, the other way.
     stiffness, stretch = prior.spring(levels)
     gain = change * (stiffness * stretch - precision * change / 2)
-    density = np.exp(np.minimum(gain, 4) - prior.cost(nodes))
+    prior_costs = prior.cost(nodes)
+    density = np.exp(np.minimum(gain, 4) - prior_costs)
     total, used = density.sum(axis=0), gases < library.count
     mass = np.where(used, total * _SPACING / library.widths[gases], damping[..., :slots] ** 0.5)
     sizes = used.sum(axis=2)
@@ -79,6 +81,9 @@ def best_fit(library: Library, refined: Refined, rise_costs: Floats | None = Non
     mean = (chances * offsets).sum(axis=0)
     sets = Sets(gases, levels + mean, (chances * (offsets - mean) ** 2).sum(axis=0), probabilities)
     gases_found, levels_found = gases[best], levels[best]
+    # A stranger pays nothing for being faint, so neither does the best set or any one gas.
+    faintness = (prior_costs[_MIDDLE] * (levels < 0) * used).sum(axis=2)
+    faintness *= (sizes < 2) | (cost == least[:, None])
     read_high = np.where(levels_found > 0, gases_found, -1)[:, None, None]
     leaks = ((levels > FAR_ABOVE) & (gases[..., None] != read_high).all(axis=3)).any(axis=2)
     return Fit(
@@ -87,7 +92,7 @@ def best_fit(library: Library, refined: Refined, rise_costs: Floats | None = Non
         level_variances=sets.level_variances[best],
         trust=misfit.trust[best],
         channel_costs=channel_costs[best],
-        cost=least,
+        cost=(cost - faintness).min(axis=1),
         hidden_leak=least - cost.min(axis=1, where=leaks, initial=np.inf),
         lead_over_single=cost.min(axis=1, where=sizes < 2, initial=np.inf) - least,
         residual=_residual(misfit, best),

@@ -164,3 +164,11 @@ def test_any_pattern_gets_a_sound_result(response, noise, elapsed, window):
         assert 0 < found.low <= found.concentration <= found.high < np.inf
     if noise is None and (np.abs(response) > 0.01).sum() > 1 and np.isfinite(response).all():
         assert result.status != "none"
+
+
+@pytest.mark.parametrize("scatter", [0.01, 0.05])
+@pytest.mark.parametrize("share", [0.002, 0.005, 0.02])
+def test_a_known_gas_far_below_its_range_is_no_stranger(share, scatter):
+    rig = bench(scatter=scatter)
+    amounts = share * np.tile(rig.tops[:6], (5, 1))
+    assert "unknown" not in {result.status for result in rig.read(rig.responses(amounts))}
