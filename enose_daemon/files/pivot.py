@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from enose_daemon.files.columns import Column, column_for, with_role
+from enose_daemon.files.meaning.guessing import head_numbers
 from enose_daemon.files.meaning.roles import assign_roles
 from enose_daemon.files.meaning.times import Clock
 from enose_daemon.files.options import ReadOptions, names_column
@@ -46,7 +47,8 @@ _ROLES: tuple[Role, ...] = (
 _MAYBE_SENSOR = re.compile(
     r"_?(sensor|channel|field|variable|parameter|metric|topic|device|node)", re.I
 )
-_MOST_SENSOR_NUMBER = 64
+_MOST_SENSOR_NUMBER = 64  # above it, a column named `sensor` holds readings
+_MOST_JUDGED = 8  # of the channels
 _HEAD_ROWS = 200
 _VALUES_AT_A_TIME = 2**18
 
@@ -108,13 +110,17 @@ def find_long_form(table: Table) -> LongForm | None:
         c for c in columns if c.role == "sensor" or (c in untold and _names_sensors(table, c))
     ]
     values = [column for column in with_role(columns, "channel") if column not in sensors]
-    stacked = [column for column in values if column.name.strip("_").casefold() == "value"]
+    stacked = [
+        column for column in values if column.name.strip("_").casefold() in ("value", "state")
+    ]
     sensors = _telling_columns(table, sensors) or (sensors[:1] if stacked else [])
     steps = [column for column in with_role(columns, "step") if column not in untold]
     steps += [column for column in untold if _names_steps(column) and _cycles(column, sensors)]
     if not values or not (sensors or steps):
         return None
-    return LongForm(columns, sensors, steps[0] if steps else None, stacked or values)
+    form = LongForm(columns, sensors, steps[0] if steps else None, stacked or values)
+    refuse_sensors_in_turn(table, columns, form)
+    return form
 
 
 class _Pivot:
@@ -293,7 +299,8 @@ def _names_sensors(table: Table, column: Column) -> bool:
     if keyword_role(column.name) == "sensor":
         return True
     cells = [cell.strip() for cell in column.head]
-    is_numbered = all(cell.isdecimal() and float(cell) < _MOST_SENSOR_NUMBER for cell in cells)
+    most = _MOST_SENSOR_NUMBER if column.name.casefold() == "sensor" else np.inf
+    is_numbered = all(cell.isdecimal() and float(cell) < most for cell in cells)
     is_numbered &= len(cells) > 2 and _is_periodic(cells)
     return bool(_MAYBE_SENSOR.fullmatch(column.name)) and (column.holds_text or is_numbered)
 
@@ -357,16 +364,37 @@ def _is_periodic(cells: Sequence[str]) -> bool:
     return 3 * len(following) <= len(cells) and regular > 0.8 * (len(cells) - 1)
 
 
-def refuse_sensors_in_turn(table: Table, columns: Sequence[Column]) -> None:
-    """Beside a lone channel, words that take turns may well name the sensor of each row."""
-    if len(with_role(columns, "channel")) > 1:
-        return
-    for column in columns:
-        if column.why == "text" and _is_periodic(column.head):
-            refuse(
-                f"{table.path}: {column} may name the sensor of each row. "
-                f"Give --role '{column}=sensor' if it does, and --role '{column}=ignore' if not"
+def refuse_sensors_in_turn(
+    table: Table, columns: Sequence[Column], form: LongForm | None = None
+) -> None:
+    """A column that is left out, and whose values take turns, may tell what each row is of."""
+    channels = with_role(columns, "channel")
+    keys = [column.place for column in (*form.sensors, form.step) if column] if form else []
+    for column in with_role(columns, "ignore"):
+        if column.why == "--role" or column.place in keys or not _is_periodic(column.head):
+            continue
+        period = len(set(column.head))
+        if form:
+            is_key = not form.sensors and form.step and period < len(set(form.step.head))
+        else:
+            is_key = (column.why == "text" and len(channels) == 1) or all(
+                _repeats_every(period, head_numbers(table, each))
+                for each in channels[:_MOST_JUDGED]
             )
+        if is_key:
+            refuse(
+                f"{table.path}: {column} may tell the sensor or the heater step of each row. Give "
+                f"--role '{column}=sensor' or '{column}=step' if so, or '{column}=ignore' if not"
+            )
+
+
+def _repeats_every(period: int, values: Floats) -> bool:
+    """Whether values are far more like those a period before than like their neighbours."""
+    if len(values) <= period:
+        return False
+    return bool(
+        np.abs(np.diff(values)).mean() > 3 * np.abs(values[period:] - values[:-period]).mean()
+    )
 
 
 def _cleaned(rows: Rows, column: Column) -> pl.Series:

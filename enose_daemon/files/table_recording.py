@@ -33,12 +33,15 @@ _ROLES: tuple[Role, ...] = (
     "humidity",
     *LABEL_ROLES,
 )
+_MOST_TITLE_LINES = 9
 
 
 class TableRecording(Recording):
     def __init__(self, table: Table) -> None:
         if table.holds_patterns:
             refuse(f"{table.path}: is a pattern table, for `enose calibrate` and `enose identify`")
+        if table.title.count("\n") > _MOST_TITLE_LINES and not any(c.head for c in table.columns):
+            refuse(f"{table.path}: holds no samples that can be split. Give --line-pattern")
         self.path, self.table = table.path, with_a_row_for_each_sample(table)
         table = self.table
         columns, self._stages = find_stage_column(table, assign_roles(table, _ROLES))

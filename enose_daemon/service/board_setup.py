@@ -147,7 +147,8 @@ class _Listener:
         keys: dict[str, Any] = {"line_patterns": self._options.line_patterns}
         if form := find_long_form(table):
             columns = _with_keys(columns, form, keys)
-        refuse_sensors_in_turn(table, columns)
+        else:
+            refuse_sensors_in_turn(table, columns)
         if clock := column_for(columns, "time"):
             keys |= self._clock_keys(table, clock)
         keys["unit"] = common_unit(with_role(columns, "channel"))

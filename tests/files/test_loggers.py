@@ -46,6 +46,10 @@ FORMS = {
     "json a sensor": printed(
         '{{"time":{n},"sensor":"a","value":{a}}}\n{{"time":{n},"sensor":"b","value":{b}}}'
     ),
+    "a scanner's channels": "time,Channel,V\n" + printed("{n},a,{a}\n{n},b,{b}"),
+    "home assistant": "entity_id,state,last_changed\n"
+    + printed("a,{a},2026-02-03T08:00:{n:02}.1Z")
+    + printed("b,{b},2026-02-03T08:00:{n:02}.3Z"),
     "a clock that restarts": "Timestamp,time,a,b\n"
     + "".join(f"2026-02-03 08:00:{n:02},{n % 9},{a},{b}\n" for n, (a, b) in enumerate(VALUES)),
     "lvm": "LabVIEW Measurement\nSeparator\tTab\nDate\t2026/02/03\nTime\t08:00:00\nX0\t0\n"
@@ -138,6 +142,20 @@ def test_a_column_that_may_name_sensors_is_asked_about(saved):
         read(path)
     assert read(path, roles={"which": "sensor"})[1].values.tolist() == VALUES
     assert read(path, roles={"which": "sensor"}, channels=["b"])[0] == ("b",)
+
+
+def test_an_index_that_the_values_follow_is_asked_about(saved):
+    path = saved("time,index,gas\n" + printed("{n},0,{a}\n{n}.3,1,{b}\n{n}.6,2,7"))
+    with pytest.raises(InputError, match="'index=step'"):
+        read(path)
+    assert read(path, roles={"index": "step"})[1].values[:, :2].tolist() == VALUES
+    body = "".join(f"{n},{n % 2},{a},{b}\n" for n, (a, b) in enumerate(VALUES))
+    assert read(saved("time,led,a,b\n" + body))[1].values.tolist() == VALUES
+
+
+def test_a_sensor_may_be_called_gas(saved):
+    recording = open_recording(saved(printed("t = {n}\nGas = {a} KOhms\n")))
+    assert (recording.channels, recording.unit) == (("Gas",), "kohm")
 
 
 def test_two_series_under_one_name_are_refused(saved):

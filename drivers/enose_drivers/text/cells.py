@@ -10,7 +10,7 @@ from enose_drivers.text.units import conversion, split_quantity, standard_unit
 
 MISSING = frozenset(
     {"", "-", "--", "---", "?", "na", "n/a", "n.a.", "nan", "-nan", "null", "nil", "err", "error"}
-    | {"#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+    | {"unavailable", "#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
     | {"1.#qnan", "-1.#ind", "-nan(ind)", "<na>"}
 )
 

@@ -14,7 +14,7 @@ Role = Literal[
 _NAMES: dict[Role, str] = {
     "time": "time t timestamp timestamps datetime dateandtime elapsed elapsedtime timeelapsed "
     "reltime relativetime seconds secs sec millis ms micros milliseconds minutes xvalue epoch "
-    "timesincepoweron timestampsincepoweron "
+    "realtimeclock timesincepoweron timestampsincepoweron "
     "hours unixtime uptime utc timeutc zeit uhrzeit zeitstempel temps tiempo tempo tijd waktu "
     "时间 время",
     "date": "date datum fecha",

@@ -19,7 +19,13 @@ from enose_daemon.files.text import Text, cut_at_rows, first_lines
 from enose_daemon.types.data import Ints
 from enose_drivers.text.cells import clean_text, is_missing, is_word, parse_number
 from enose_drivers.text.roles import TIME_ROLES, keyword_role
-from enose_drivers.text.units import SECONDS_IN, split_quantity, split_unit, standard_unit
+from enose_drivers.text.units import (
+    CONCENTRATIONS,
+    SECONDS_IN,
+    split_quantity,
+    split_unit,
+    standard_unit,
+)
 
 _PART_BYTES = 2**18
 _ROWS_THAT_SHOW_A_CUT = 5
@@ -146,7 +152,11 @@ def _column(layout: Layout, place: int, head: Sequence[Line]) -> Column:
     suffix = split_quantity(next((c for c in cells if c != "0" and not is_missing(c)), ""))[1]
     # A label such as 10ppm is a name, and so is 24h anywhere but in a column of times.
     is_time = standard_unit(suffix) in SECONDS_IN
-    if keyword_role(name) not in (TIME_ROLES if is_time else (None, "concentration")):
+    is_sensor = keyword_role(name) == "analyte" and standard_unit(suffix) not in CONCENTRATIONS
+    is_sensor &= not is_time  # one that is called Gas, and reads 12 kOhm
+    if not is_sensor and keyword_role(name) not in (
+        TIME_ROLES if is_time else (None, "concentration")
+    ):
         suffix = ""
     if suffix:
         cells = tuple(split_quantity(cell)[0] for cell in cells)

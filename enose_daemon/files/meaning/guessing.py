@@ -134,6 +134,8 @@ def _named_role(table: Table, column: Column) -> Role | None:
         for other in table.columns
     ):
         return _BESIDE_T[column.name.casefold()]
+    if column.name == "state" and any(other.name == "entity_id" for other in table.columns):
+        return "channel"  # as Home Assistant exports a reading
     if role == "analyte" and any(column.head) and not column.holds_text:
         return None  # a sensor that is called "gas"
     if role or not mentions_time(column.name):
