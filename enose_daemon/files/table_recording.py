@@ -93,7 +93,9 @@ class TableRecording(Recording):
 
     def _timed_rows(self, numeric: list[Column], damage: Damage) -> Iterator[tuple[Floats, Rows]]:
         count, last = 0, np.nan
-        for rows in self.table.rows([*numeric, *self.clock.numeric], damage):
+        for every in self.table.rows([*numeric, *self.clock.numeric], damage):
+            if not len(rows := self._without_empty_rows(every)):
+                continue
             times = self.clock.seconds(rows, count, last)
             count += len(rows)
             if not (timed := np.isfinite(times)).all():
@@ -104,6 +106,16 @@ class TableRecording(Recording):
                 last = times[-1]
                 yield times, rows
         damage.check(count)
+
+    def _without_empty_rows(self, rows: Rows) -> Rows:
+        """A spreadsheet saves rows that were once used, with no time and no reading."""
+        is_empty = np.full(len(rows), self.clock.column is not None)
+        for column in filter(None, [self.clock.column, *self._channels]):
+            cells = rows.series(column)
+            cells = cells.str.strip_chars().replace("", None) if cells.dtype == pl.String else cells
+            if not (is_empty := is_empty & cells.is_null().to_numpy()).any():
+                return rows
+        return rows[~is_empty]
 
     def _climate(self, rows: Rows, role: Role) -> Floats | None:
         if (column := column_for(self.columns, role)) is None:

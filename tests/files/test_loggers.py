@@ -33,6 +33,7 @@ FORMS = {
     "pressure and humd": "time,humd,pres,a,b\n" + printed("{n},40,99.5,{a},{b}"),
     "unused fields": "time,a,b,c,elevation\n" + printed("{n},{a},{b},,"),
     "padded empty rows": "time;a;b;;,\n" + printed("{n};{a};{b};;") + ";;;;,\n" * 9,
+    "quoted empty rows": "time,a,b,who\n" + printed("{n},{a},{b},me") + '"","","",me\n' * 9,
     "settings above": f"Run:,7\n{SETTINGS}Scan,Time,a,b\n" + printed("{n},{n},{a},{b}"),
     "json lines": "booting\n" + printed('{{"b": {b}, "time": {n}, "a": {a}, "ok": true}}'),
     "glued units": printed("t:{ms}ms   a:{a}.0ppm   b:{b}ppm"),

@@ -52,7 +52,9 @@ def named_values(line: str, patterns: Sequence[str] = ()) -> Pairs:
         return [*others, *zip(names, values, strict=False)]
     if line.startswith("{"):
         try:
-            return list(_flattened("", json.loads(line, parse_float=str, parse_int=str)))
+            return list(
+                _flattened("", json.loads(line.rstrip(","), parse_float=str, parse_int=str))
+            )
         except (ValueError, RecursionError):
             return []
     pairs, place = [], 0
