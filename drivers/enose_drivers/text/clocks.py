@@ -52,7 +52,7 @@ def days_since_1970(day: str, order: DateOrder | None) -> float:
     try:
         month = int(second) if second.isdigit() else _MONTHS.index(second[:3].lower()) + 1
         year = int(third) + 2000 * (int(third) < 100)
-        return (date(year, month, int(first)) - _EPOCH).days
+        return float((date(year, month, int(first)) - _EPOCH).days)
     except ValueError:
         return math.nan
 
