@@ -4,6 +4,7 @@ Messages have ROS 1's encoding, which Foxglove plots. Unlike JSON it holds NaN a
 an array is just its length and its bytes. Version 1 had a msgpack map of the block's fields.
 """
 
+import io
 import json
 import logging
 import re
@@ -12,14 +13,14 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import Self
 
 import numpy as np
 from mcap.exceptions import EndOfFile, InvalidMagic, McapError
-from mcap.records import Channel, McapRecord, Message
-from mcap.stream_reader import StreamReader
+from mcap.records import Channel, Chunk, McapRecord, Message
+from mcap.stream_reader import StreamReader, breakup_chunk
 from mcap.writer import Writer
-from zstandard import ZstdError
+from zstandard import ZstdError, frame_content_size
 
 from enose_daemon.types.data import unpack
 from enose_daemon.types.errors import InputError, explaining
@@ -79,7 +80,7 @@ class McapWriter:
 
 def read_device_info(path: Path) -> DeviceInfo | None:
     """The device that was recorded, or None if the file ends before it says."""
-    with explaining(path), path.open("rb") as file:
+    with explaining(path), _BoundedFile(path) as file:
         for record in _records(file, path):
             if isinstance(record, Channel):
                 return _device_info(record, path)
@@ -88,7 +89,7 @@ def read_device_info(path: Path) -> DeviceInfo | None:
 
 def read_blocks(path: Path) -> Iterator[Block]:
     """The blocks as they were written, up to the end of the file or the place it was cut."""
-    with explaining(path), path.open("rb") as file:
+    with explaining(path), _BoundedFile(path) as file:
         encoding = None
         for record in _records(file, path):
             if isinstance(record, Channel):
@@ -137,11 +138,35 @@ def _decode(data: bytes) -> Block:
     return Block(values=channels["values"].T.copy(), **arrays)
 
 
-def _records(file: BinaryIO, path: Path) -> Iterator[McapRecord]:
-    reader = StreamReader(file, validate_crcs=True, record_size_limit=MAX_RECORD_BYTES)
+class _BoundedFile(io.BufferedReader):
+    """The library believes the lengths within a record, and a damaged one can be terabytes."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(io.FileIO(path))
+
+    def read(self, size: int | None = -1) -> bytes:
+        return super().read(_bounded(size or 0))
+
+
+def _bounded(size: int) -> int:
+    if size > MAX_RECORD_BYTES:
+        raise ValueError("a length is damaged")
+    return size
+
+
+def _records(file: _BoundedFile, path: Path) -> Iterator[McapRecord]:
+    reader = StreamReader(
+        file, emit_chunks=True, validate_crcs=True, record_size_limit=MAX_RECORD_BYTES
+    )
     try:
-        yield from reader.records
-    except (McapError, ZstdError, struct.error, ValueError, OverflowError, MemoryError) as error:
+        for record in reader.records:
+            if isinstance(record, Chunk):
+                _bounded(record.uncompressed_size)
+                _bounded(frame_content_size(record.data) if record.compression == "zstd" else 0)
+                yield from breakup_chunk(record, validate_crc=True)
+            else:
+                yield record
+    except (McapError, ZstdError, struct.error, ValueError, OverflowError) as error:
         place = file.tell()
         if isinstance(error, InvalidMagic) and place <= len(SIGNATURE):
             raise InputError(f"{path}: not an MCAP file") from error

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from mcap.reader import make_reader
@@ -68,15 +70,19 @@ def test_a_file_cut_anywhere_gives_all_that_was_flushed(tmp_path):
         assert len(list(read_blocks(path))) in (flushed, flushed + 1)
 
 
-def test_damage_never_gives_a_wrong_sample(tmp_path, caplog):
+def test_damage_never_gives_a_wrong_sample_or_takes_the_memory(tmp_path, caplog):
     sizes = record(path := tmp_path / "a.mcap", [0, 3, 6])
     whole = path.read_bytes()
+    tracemalloc.start()
     for place in range(sizes[0], sizes[1]):
         path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x55]) + whole[place + 1 :])
         for found in read_blocks(path):
             np.testing.assert_array_equal(found.values, block(0).values)
             assert found.times[0] in (0, 3, 6)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
     assert "damaged" in caplog.text
+    assert peak < mcap.MAX_RECORD_BYTES  # a damaged length can ask for terabytes
 
 
 def test_a_folder_of_rotated_files_is_one_recording(tmp_path):
