@@ -36,6 +36,5 @@ def keys(
     output = output or Path(f"{name}.key")
     make_client_key(folder, name, role, output)
     print(f"Give {output} to {name}, who passes it as --key.")
-    print(
-        f"A running daemon admits it after SIGHUP. To revoke it, delete {folder / role / name}.pub"
-    )
+    print("A running daemon admits it after `enose reload`.")
+    print(f"To revoke it, delete {folder / role / name}.pub")
