@@ -10,12 +10,12 @@ from typing import Annotated
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
+from enose_daemon.bench.guides import Plan, Prompts, describe
+from enose_daemon.bench.run import BenchRun
+from enose_daemon.bench.run_files import RunFiles, SniffFiles
 from enose_daemon.cli.common.output import Flag
 from enose_daemon.files.exposures import log_beside
 from enose_daemon.operating_system import HANGUP_SIGNALS, STOP_SIGNALS, command_line
-from enose_daemon.service.bench.guides import Plan, Prompts, describe
-from enose_daemon.service.bench.notebook import Notebook, SniffNotebook
-from enose_daemon.service.bench.run import BenchRun
 from enose_daemon.service.config import load_config
 from enose_daemon.service.device import make_driver
 from enose_daemon.service.wording import printable
@@ -63,23 +63,23 @@ def record(
     """
     connection = Connection(make_driver(load_config(config), config))
     log = exposures or log_beside(output)
-    notebook = (SniffNotebook if sniffs else Notebook)(output, log)
+    files = (SniffFiles if sniffs else RunFiles)(output, log)
     guide = Plan(plan, purge if sniffs else 0.0) if plan else Prompts()
-    with closing(BenchRun(connection, notebook, guide, valves, purge if sniffs else 0.0)) as run:
+    with closing(BenchRun(connection, files, guide, valves, purge if sniffs else 0.0)) as run:
         _follow(run, seconds)
-    if not notebook.samples:
+    if not files.samples:
         raise InputError("nothing was recorded: the run ended before the first sample")
-    left_out = notebook.left_out(run.exposures())
+    left_out = files.left_out(run.exposures())
     count = len({row.start for row in run.exposures()} - {row.start for row in left_out})
-    print(f"Recorded {notebook.samples} samples over {run.now:.0f} s, and {count} exposures.")
+    print(f"Recorded {files.samples} samples over {run.now:.0f} s, and {count} exposures.")
     for row in left_out:
         print(
             printable(
                 f"Not in the log, as it had no whole sniff: {describe([row])} at {row.start} s"
             )
         )
-    files = [*([] if sniffs else [str(output)]), "--exposures", str(log)]
-    print(f"Next: enose calibrate {command_line(files)} -o MODEL")
+    words = [*([] if sniffs else [output]), "--exposures", files.log]
+    print(f"Next: enose calibrate {command_line(words)} -o MODEL")
 
 
 def _follow(run: BenchRun, seconds: float) -> None:
@@ -90,10 +90,10 @@ def _follow(run: BenchRun, seconds: float) -> None:
     with bench_screen(run, keyboard) as console:
         while not (stop.is_set() or run.exhausted or guide.finished(run.now) or run.now >= seconds):
             news = run.step()
-            if keyboard and isinstance(guide, Prompts) and run.notebook.samples:
+            if keyboard and isinstance(guide, Prompts) and run.files.samples:
                 news += _obey(keyboard, guide, run.now)
             state = f"{describe(guide.present(run.now))}. {guide.instruction(run.now)}"
-            if run.notebook.samples and state != told:
+            if run.files.samples and state != told:
                 news.append(told := state)
             for line in news:
                 console.print(printable(f"{run.now:7.0f} s  {line}"))

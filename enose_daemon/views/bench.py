@@ -11,9 +11,9 @@ from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.text import Text
 
+from enose_daemon.bench.guides import describe
+from enose_daemon.bench.run import BenchRun
 from enose_daemon.operating_system import read_keys, unechoed_keys
-from enose_daemon.service.bench.guides import describe
-from enose_daemon.service.bench.run import BenchRun
 from enose_daemon.service.wording import printable
 
 MOST_CHANNELS = 48
@@ -74,7 +74,7 @@ def _view(run: BenchRun, keyboard: Keyboard | None) -> RenderableType:
         for name, value, change in rows
     ]
     air = describe(run.guide.present(run.now))
-    heading = Text(printable(f"{run.now:.0f} s   {air}   {run.notebook.samples} samples"), "bold")
+    heading = Text(printable(f"{run.now:.0f} s   {air}   {run.files.samples} samples"), "bold")
     if run.trouble:
         heading = Text(printable(f"NO SAMPLES: {run.trouble}"), "bold red")
     instruction = Text(printable(run.guide.instruction(run.now)), "cyan")

@@ -1,6 +1,6 @@
 import pytest
 
-from enose_daemon.service.bench.guides import Plan, Prompts, describe, parse_gases
+from enose_daemon.bench.guides import Plan, Prompts, describe, parse_gases
 from enose_daemon.types.errors import InputError
 
 

@@ -1,6 +1,7 @@
 """The files of a bench run. They can be used at any moment, however the process ends."""
 
 import os
+import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from itertools import pairwise
@@ -19,7 +20,7 @@ from enose_drivers.contract import DeviceInfo
 Rows = list[tuple[object, ...]]
 
 
-class Notebook:
+class RunFiles:
     """One recording and its log. Neither is made before the first sample, or ever replaced."""
 
     def __init__(self, recording: Path, log: Path) -> None:
@@ -33,6 +34,7 @@ class Notebook:
                 raise InputError(f"{path}: its folder does not exist, or cannot be written")
         self.recording, self.log = recording, log
         self.samples = 0
+        self.log_trouble: str | None = None
         self._open_files = ExitStack()
         self._writer: McapWriter | RecordingWriter | None = None
         self._logged: Rows = []
@@ -43,17 +45,35 @@ class Notebook:
         self.samples += len(block)
 
     def save(self, exposures: Sequence[Exposure]) -> None:
-        """The samples go first, so that the log never tells of any that are missing."""
+        """Write the samples first, so that the log never tells of any that are missing.
+
+        A log that cannot be replaced, as on Windows while Excel has it open, sets `log_trouble`.
+        """
         if not self._writer:
             return
         with explaining(self.recording, "write"):
             self._flush()
-        if (rows := self._rows(exposures)) != self._logged:
-            with explaining(self.log, "write"):
-                write_atomically(self.log, b"".join(map(csv_line, rows)))
-            self._logged = rows
+        if (rows := self._rows(exposures)) == self._logged:
+            return
+        try:
+            write_atomically(self.log, b"".join(map(csv_line, rows)))
+            self._logged, self.log_trouble = rows, None
+        except OSError as error:
+            self.log_trouble = f"{self.log}: cannot write it: {error.strerror}"
 
-    def close(self) -> None:
+    def finish(self, exposures: Sequence[Exposure]) -> None:
+        """Save and close. If the log still cannot be replaced, it gets a name beside it."""
+        try:
+            self.save(exposures)
+            if self.log_trouble:
+                self.log = self.log.with_stem(f"{self.log.stem}-{time.strftime('%Y%m%dT%H%M%S')}")
+                self.save(exposures)
+        finally:
+            self._close()
+        if self.log_trouble:
+            raise InputError(self.log_trouble)
+
+    def _close(self) -> None:
         self._writer = None
         with explaining(self.recording, "write"):
             self._open_files.close()
@@ -76,7 +96,7 @@ class Notebook:
         return self._writer
 
 
-class SniffNotebook(Notebook):
+class SniffFiles(RunFiles):
     """A numbered file for each sniff. The next begins when the reference air is back."""
 
     def __init__(self, recording: Path, log: Path) -> None:
@@ -90,7 +110,7 @@ class SniffNotebook(Notebook):
         returns = np.flatnonzero((block.stages == Stage.REFERENCE) & (before != Stage.REFERENCE))
         for first, stop in pairwise([*sorted({0, *returns.tolist()}), len(block)]):
             if first in returns:
-                self.close()
+                self._close()
                 self._finished.append((float(block.times[first]), self.recording))
                 self.recording = self._next_path()
             super().add(block[first:stop], info)

@@ -1,12 +1,12 @@
-"""Moves samples from the device to the notebook, and the valves with the exposures."""
+"""Moves samples from the device to the files, and the valves with the exposures."""
 
 import time
 from dataclasses import replace
 
 import numpy as np
 
-from enose_daemon.service.bench.guides import Guide
-from enose_daemon.service.bench.notebook import Notebook, SniffNotebook
+from enose_daemon.bench.guides import Guide
+from enose_daemon.bench.run_files import RunFiles, SniffFiles
 from enose_daemon.types.data import Floats
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.exposure import Exposure
@@ -20,9 +20,9 @@ SAVE_SECONDS = 1.0
 
 class BenchRun:
     def __init__(
-        self, connection: Connection, notebook: Notebook, guide: Guide, valves: bool, purge: float
+        self, connection: Connection, files: RunFiles, guide: Guide, valves: bool, purge: float
     ) -> None:
-        self.connection, self.notebook, self.guide = connection, notebook, guide
+        self.connection, self.files, self.guide = connection, files, guide
         self.now = 0.0  # seconds since the first sample, by the device's clock
         self.latest: Floats | None = None
         self.clean: Floats | None = None  # the last sample before the latest exposure
@@ -47,14 +47,17 @@ class BenchRun:
             if isinstance(item, Block):
                 self._take(item)
                 continue
-            if isinstance(item, Lost) and not self.notebook.samples:
+            if isinstance(item, Lost) and not self.files.samples:
                 raise InputError(f"nothing was recorded: {item}")
             if isinstance(item, Lost | Connected):
                 self.trouble = str(item) if isinstance(item, Lost) else None
             news.append(str(item))
         if time.monotonic() >= self._save_at:
             self._save_at = time.monotonic() + SAVE_SECONDS
-            self.notebook.save(self.exposures())
+            known = self.files.log_trouble
+            self.files.save(self.exposures())
+            if self.files.log_trouble and not known:
+                news.append(f"{self.files.log_trouble}. Close it if it is open. The run goes on")
         return news
 
     def exposures(self) -> list[Exposure]:
@@ -71,26 +74,23 @@ class BenchRun:
         if self._has_valves:
             self.connection.set_stage(Stage.REFERENCE)
         self.connection.close()
-        try:
-            self.notebook.save(self.exposures())
-        finally:
-            self.notebook.close()
+        self.files.finish(self.exposures())
 
     def _take(self, block: Block) -> None:
         assert self.connection.info
-        if not self.notebook.samples:
+        if not self.files.samples:
             self._origin, self.clean = float(block.times[0]), block.values[0]
         self.now, self.latest = float(block.times[-1]) - self._origin, block.values[-1]
         # These samples were taken before whatever the guide asks for now.
         stage = Stage.REFERENCE if self._stage is None else self._stage
         self._follow_the_guide()
-        if isinstance(self.notebook, SniffNotebook):
+        if isinstance(self.files, SniffFiles):
             if block.stages is None:
                 block = replace(block, stages=np.full(len(block), stage, np.uint8))
         elif self._has_valves:
             # Reference air stands for clean air here, and the log says when.
             block = replace(block, stages=None)
-        self.notebook.add(block, self.connection.info)
+        self.files.add(block, self.connection.info)
 
     def _follow_the_guide(self) -> None:
         stage = Stage.PURGE if self.now < self._purge_until else Stage.REFERENCE

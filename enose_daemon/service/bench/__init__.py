@@ -1,1 +1,0 @@
-"""A guided bench run: a recording, and the log of what was in the air."""
