@@ -18,7 +18,7 @@ LONGEST_PAUSE = 0.2  # of one call to `poll`, while it waits to retry
 REPORT_INTERVAL = 10.0  # a noisy line gets one summary in this time, and floods no log
 STEADY_BLOCKS = 10  # a link that fails sooner keeps its back-off, so flapping floods no log
 MOST_REASONS = 16  # that are reported in one outage
-NOISY_FRAMES = 3
+MISREAD_FRAMES = 3  # of noise or of numbers, which show wrong settings and not a warm-up
 SHOWN_BYTES = 60
 # A library may raise anything when its link drops, and some call `sys.exit`.
 _FAILURES = (Exception, SystemExit)
@@ -139,9 +139,8 @@ class Connection:
         if not driver.live or waited < limit:
             return None
         frame, unreadable = driver.last_bad_frame, driver.bad_frames - self._bad_when_heard
-        # A board that warms up prints text or nothing. Steady noise is a wrong baud rate.
-        noise = unreadable >= NOISY_FRAMES and not frame.isascii()
-        starting = self._awaiting_first and not noise and driver.first_patience > limit
+        misread = unreadable >= MISREAD_FRAMES and not _is_prose(frame)
+        starting = self._awaiting_first and not misread and driver.first_patience > limit
         if starting and waited < (limit := driver.first_patience):
             return None
         slow_start = ", or raise `first_timeout` if it takes longer to warm up" if starting else ""
@@ -178,6 +177,12 @@ class Connection:
         self._gap, self._bad_reported = None, self.driver.bad_frames
         self._report_at = time.monotonic() + REPORT_INTERVAL
         return reports
+
+
+def _is_prose(frame: bytes) -> bool:
+    """Whether a board might print this as it warms up, unlike line noise or a row of numbers."""
+    numbers, words = re.findall(rb"\d+\.?\d*", frame), re.findall(rb"[A-Za-z]{4,}", frame)
+    return frame.isascii() and len(numbers) < 3 + 2 * len(words)
 
 
 def _check_shape(block: Block, info: DeviceInfo) -> None:

@@ -174,3 +174,12 @@ def test_dtr_and_rts_reach_the_port(dtr, rts):
         lines = port.dtr, port.rts
         driver.close()
     assert lines == (dtr, rts)
+
+
+def test_a_countdown_is_waited_out_and_wrong_columns_are_not():
+    with rigged("lines", timeout=0.3, first_timeout=600) as rig:
+        rig.emulator.warm_up, rig.emulator.warm_up_text = 0.9, b"Heating: 3 of 20 s, 21.5 C\r\n"
+        rig.take(1)
+        assert not rig.all(Lost)
+    with rigged("lines", timeout=0.3, first_timeout=600, columns=["a", "b"]) as rig:
+        assert "`columns`" in rig.notice(Lost, "no sample for 0.3 s").reason
