@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from enose_daemon.calibration.choice import FORWARD, Choice, methods_for, with_limits
-from enose_daemon.calibration.discriminant.transfer import with_memory
-from enose_daemon.calibration.discriminant.uncertainty import reach_by_classes
+from enose_daemon.calibration.discriminant.transfer import gains_since, with_memory
+from enose_daemon.calibration.discriminant.uncertainty import with_reaches_by_classes
 from enose_daemon.calibration.forward.adapt import adapt_forward
 from enose_daemon.calibration.forward.limits import detection_limits
 from enose_daemon.calibration.validation.estimate import accuracy_interval
@@ -22,9 +22,10 @@ from enose_daemon.calibration.validation.trial import (
     marks_of,
     score_trials,
 )
+from enose_daemon.inference.forward.curves import expected_response
 from enose_daemon.inference.solver import Solver
 from enose_daemon.types.analyte import Analyte
-from enose_daemon.types.data import Bools
+from enose_daemon.types.data import Bools, Floats
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.model import Engine, Model
@@ -57,6 +58,22 @@ def extend_engine(model: Model, examples: Examples, progress: Progress = silent)
     limits = detection_limits(fitted, examples.analytes) if fitted.kind == "forward" else None
     analytes = examples.analytes if limits is None else with_limits(examples.analytes, limits)
     return Choice(fitted, analytes, scores and scores.model_copy(update={"method": method}))
+
+
+def channel_gains(model: Model, examples: Examples, extended: Engine) -> Floats:
+    """By what factor each channel's response to the model's gases has changed in the extension."""
+    old = model.engine
+    if old.kind == "discriminant":
+        return gains_since(old, _aligned(model, examples))
+    assert extended.kind == "forward"
+    # A gas that had only a name may have been learned anew, on another scale.
+    tops = np.diag(old.tops)[[each.unit is not None for each in model.analytes]]
+    before = expected_response(old, tops)
+    after = expected_response(
+        extended, np.pad(tops, ((0, 0), (0, len(extended.tops) - len(old.tops))))
+    )
+    power = (before**2).sum(axis=0)
+    return np.divide((before * after).sum(axis=0), power, np.ones_like(power), where=power > 0)
 
 
 def _aligned(model: Model, examples: Examples) -> Examples:
@@ -102,12 +119,8 @@ def _refit(method: Method, model: Model, examples: Examples) -> Engine:
         "novelty": old.novelty,
         "confidence": new.confidence and (old.confidence or new.confidence),
     }
-    new = new.model_copy(update=update)
-    # A model from before strangers were judged by the gaps between classes has too short a reach.
-    reach = max(old.reach, reach_by_classes(new))
-    return new.model_copy(
-        update={"reach": reach, "usual_distance": old.usual_distance or reach / 2}
-    )
+    new = with_reaches_by_classes(new.model_copy(update=update), least=old.reach)
+    return new.model_copy(update={"usual_distance": old.usual_distance or new.reach / 2})
 
 
 def _score_extension(

@@ -153,6 +153,8 @@ class DiscriminantEngine(Record):
     # A pattern is unknown when `novelty` puts it over `reach` from every remembered example.
     novelty: Chain
     reach: float
+    # Out to this distance such a pattern is a calibrated gas in doubt, and no stranger.
+    doubtful_reach: float = 0.0
     usual_distance: float | None = None  # that of a result whose `misfit` is 1
     quiet: float  # a response of less strength than this is clean air
     time_constants: Floats | None = None  # of each channel, in seconds

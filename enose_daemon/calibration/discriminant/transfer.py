@@ -11,7 +11,9 @@ from enose_daemon.types.examples import Examples
 
 TWINS = 5
 LEAST_SPAN = 0.05  # a share of a channel's variance
-GAIN_SPREAD = 0.3  # how far one channel's gain is expected to stray from the array's
+# The most and the least that one channel's gain is expected to stray from the array's.
+GAIN_SPREAD = 0.3
+LEAST_GAIN_SPREAD = 0.05
 
 
 def with_memory(engine: DiscriminantEngine, examples: Examples, stale: Bools) -> Examples:
@@ -46,6 +48,13 @@ def with_memory(engine: DiscriminantEngine, examples: Examples, stale: Bools) ->
     )
 
 
+def gains_since(engine: DiscriminantEngine, examples: Examples) -> Floats:
+    """Each channel's response in `examples`, over that in the engine's own of the same gases."""
+    memory, more = engine.memory, len(examples.analytes) - engine.memory.amounts.shape[1]
+    responses = memory.inputs[:, -len(examples.channels) :]
+    return _gains(responses, np.pad(memory.amounts, ((0, 0), (0, more))), examples)
+
+
 def _gains_and_offsets(
     responses: Floats, amounts: Floats, examples: Examples
 ) -> tuple[Floats, Floats]:
@@ -77,18 +86,30 @@ def _gains(responses: Floats, amounts: Floats, examples: Examples) -> Floats:
             twins = np.argsort(np.abs(ratios).sum(axis=1), kind="stable")[:TWINS]
             # Between a linear film and a square-root metal oxide.
             scaled = responses[same[twins]] * np.exp(-0.75 * ratios[twins].mean(axis=1))[:, None]
-            pairs.append((scaled.mean(axis=0), response))
+            pairs.append((scaled.mean(axis=0), response, _scatter(scaled)))
     if not pairs:
         return np.ones(responses.shape[1])
-    old, new = np.array(pairs).swapaxes(0, 1)
+    old, new, scatter = np.array(pairs).swapaxes(0, 1)
     live = np.isfinite(new)
     size = np.sqrt((old**2).mean(axis=0)) + 1e-300
-    old, new = np.where(live, [old / size, new / size], 0)
+    old, new, scatter = np.where(live, np.array([old, new, scatter]) / size, 0)
     # Strong and weak exposures say as much of a gain.
-    old, new = np.array([old, new]) / (np.linalg.norm(old, axis=1, keepdims=True) + 1e-300)
+    lengths = np.linalg.norm(old, axis=1, keepdims=True) + 1e-300
+    old, new, scatter = np.array([old, new, scatter]) / lengths
     power = (old**2).sum(axis=0) + 1e-12
     measured = (old * new).sum(axis=0) / power
     common = float(np.median(measured[live.any(axis=0)])) if live.any() else 1.0
     noise = ((new - measured * old) ** 2).sum() / max(live.sum() - len(power), 1)
-    trust = power / (power + noise / (GAIN_SPREAD * common or 1) ** 2 + 1e-9)
+    # One exposure cannot show its own scatter, which must not be taken for a change of gain.
+    noise = max(noise, common**2 * (scatter**2).sum() / max(live.sum(), 1))
+    spread = np.average((measured - common) ** 2, weights=power) - noise / power.mean()
+    spread = np.clip(spread, (LEAST_GAIN_SPREAD * common) ** 2, (GAIN_SPREAD * common) ** 2)
+    trust = power / (power + noise / (spread or 1) + 1e-9)
     return common + trust * (measured - common)
+
+
+def _scatter(responses: Floats) -> Floats:
+    """Each channel's standard deviation between like responses, once their sizes are matched."""
+    mean = responses.mean(axis=0)
+    sizes = np.linalg.norm(responses, axis=1, keepdims=True) + 1e-300
+    return (responses * np.linalg.norm(mean) / sizes).std(axis=0, ddof=min(len(responses) - 1, 1))

@@ -33,9 +33,8 @@ def with_uncertainty(
     engine: DiscriminantEngine, examples: Examples, trials: Sequence[Trial]
 ) -> tuple[DiscriminantEngine, list[Trial]]:
     """The engine with its intervals and limits set, and its trials as they would be with those."""
-    by_classes = reach_by_classes(engine)
     if not trials:
-        return engine.model_copy(update={"reach": max(_usual_gap(engine), by_classes)}), []
+        return with_reaches_by_classes(engine, _usual_gap(engine)), []
     estimates = [
         estimate
         for trial in trials
@@ -43,11 +42,13 @@ def with_uncertainty(
         for estimate in Estimator(trial.engine).estimate(examples[trial.rows].patterns())
     ]
     distances = np.array([each.distance for each in estimates if np.isfinite(each.distance)])
-    reach = max(_reach(distances), _between_amounts(engine), by_classes) or _usual_gap(engine)
+    least = max(_reach(distances), _between_amounts(engine)) or _usual_gap(engine)
+    engine = with_reaches_by_classes(engine, least)
     usual = float(np.quantile(distances, USUAL_SHARE)) if len(distances) else 0.0
     limits = {
-        "reach": reach,
-        "usual_distance": max(usual, reach / 2),
+        "reach": engine.reach,
+        "doubtful_reach": engine.doubtful_reach,
+        "usual_distance": max(usual, engine.reach / 2),
         "confidence": engine.confidence and _confidence(examples, trials, estimates),
     }
     spreads, redone = _spreads(examples, trials), []
@@ -60,9 +61,17 @@ def with_uncertainty(
     return engine.model_copy(update=limits | {"spreads": spreads}), redone
 
 
-def reach_by_classes(engine: DiscriminantEngine) -> float:
-    """The least distance of a stranger. A tracked recording has no gaps between its classes."""
-    return 0.0 if engine.memory.kind == "tracking" else SHARE_OF_CLASS_GAP * _class_gap(engine)
+def with_reaches_by_classes(engine: DiscriminantEngine, least: float) -> DiscriminantEngine:
+    """The engine with a reach of `least` or more, on the scale of the distances between its gases.
+
+    A tracked recording passes from one class to the next, and so has no gaps to go by.
+    """
+    nearest, typical = (0.0, 0.0) if engine.memory.kind == "tracking" else _class_gaps(engine)
+    update = {
+        "reach": max(least, SHARE_OF_CLASS_GAP * nearest),
+        "doubtful_reach": SHARE_OF_CLASS_GAP * typical if engine.confidence else 0.0,
+    }
+    return engine.model_copy(update=update)
 
 
 def held_out_limits(examples: Examples, trials: Sequence[Trial]) -> list[float | None]:
@@ -147,13 +156,16 @@ def _between_amounts(engine: DiscriminantEngine) -> float:
     return REACH_MARGIN * float(np.sqrt(np.quantile(gaps, KNOWN_SHARE))) / 2
 
 
-def _class_gap(engine: DiscriminantEngine) -> float:
-    """How far an example of a gas usually is from the nearest of another."""
+def _class_gaps(engine: DiscriminantEngine) -> tuple[float, float]:
+    """How far an example of a gas usually is from the nearest of another gas, and from any."""
     gassy = engine.memory.amounts.any(axis=1)
     points = apply(engine.novelty, engine.memory.inputs[gassy])
     _, labels = np.unique(engine.memory.amounts[gassy] > 0, axis=0, return_inverse=True)
-    gaps = np.where(labels[:, None] == labels, np.inf, squared_distances(points, points))
-    return float(np.sqrt(np.median(gaps.min(axis=1)))) if labels.any() else 0.0
+    if not labels.any():
+        return 0.0, 0.0
+    gaps, differ = np.sqrt(squared_distances(points, points)), labels[:, None] != labels
+    nearest = gaps.min(axis=1, where=differ, initial=np.inf)
+    return float(np.median(nearest)), float(np.median(gaps[differ]))
 
 
 def _usual_gap(engine: DiscriminantEngine) -> float:

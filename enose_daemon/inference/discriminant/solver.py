@@ -47,7 +47,8 @@ class DiscriminantSolver:
             batch = patterns[start : start + BATCH]
             for pattern, estimate in zip(batch, self._estimator.estimate(batch), strict=True):
                 result = self._result(pattern, estimate)
-                if result.status == "unknown" and not (pattern.off_scale or result.in_doubt):
+                is_odd = not result.in_doubt or estimate.distance > self._engine.reach
+                if result.status == "unknown" and is_odd and not pattern.off_scale:
                     result = self._without_wild_channels(pattern) or result
                 results.append(result)
         return results
@@ -80,7 +81,10 @@ class DiscriminantSolver:
         return result.model_copy(update=update) if update else result
 
     def _reading(self, estimate: Estimate, live: float) -> Result:
-        if estimate.distance > self._engine.reach:
+        is_far = estimate.distance > self._engine.reach
+        if is_far and not (
+            estimate.present.any() and estimate.distance < self._engine.doubtful_reach
+        ):
             return self._unknown(estimate, "unlike any calibrated gas")
         findings, excess = self._findings(estimate, live), self._estimator.excess(estimate)
         if len(findings) > 1 and excess > TOO_STRONG:
@@ -90,11 +94,13 @@ class DiscriminantSolver:
         if not findings and estimate.sustained:
             return self._unknown(estimate, "as strong as a gas, and not recovering")
         chances = estimate.probabilities
+        if is_far:
+            return self._in_doubt(estimate, live, "further from its calibration than any example")
         if chances is not None and chances.max() < (self._engine.confidence or 0.0):
-            return self._in_doubt(estimate, live)
+            return self._in_doubt(estimate, live, "the model cannot choose between its classes")
         return Result(status="identified", analytes=findings) if findings else CLEAN_AIR
 
-    def _in_doubt(self, estimate: Estimate, live: float) -> Result:
+    def _in_doubt(self, estimate: Estimate, live: float, reason: str) -> Result:
         """Far above the range the members' votes mean little, so that is a stranger."""
         ranked = self._ranked_gases(estimate)
         plausible = ranked[:1] + [each for each in ranked[1:] if each[0] >= LEAST_CANDIDATE]
@@ -105,8 +111,7 @@ class DiscriminantSolver:
             Candidate(probability=chance, analytes=self._findings(reading, live))
             for chance, reading in readings
         )
-        doubt = self._unknown(estimate, "the model cannot choose between its calibrated classes")
-        return doubt.model_copy(update={"candidates": candidates})
+        return self._unknown(estimate, reason).model_copy(update={"candidates": candidates})
 
     def _ranked_gases(self, estimate: Estimate) -> list[tuple[float, Bools]]:
         """The probability and the analytes of each class but clean air, the likeliest first."""
