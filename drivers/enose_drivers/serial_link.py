@@ -134,7 +134,8 @@ def _open_port(path: str, settings: SerialSettings) -> Any:
     return port
 
 
-def _ports() -> list[Any]:
+def serial_ports() -> list[Any]:
+    """Return pySerial's description of each serial port of this computer."""
     from serial.tools import list_ports  # late: a URL needs none of the system's device libraries
 
     return list(list_ports.comports())
@@ -143,7 +144,7 @@ def _ports() -> list[Any]:
 def _usb_adapters() -> dict[str, tuple[object, ...]]:
     return {
         port.device: (port.serial_number, port.vid, port.pid, port.interface)
-        for port in _ports()
+        for port in serial_ports()
         if port.serial_number
     }
 
@@ -152,7 +153,7 @@ def _remedy(error: Exception, path: str) -> str:
     # On Windows pySerial gives the system's error as text, and a port in use is "denied".
     code = getattr(error, "errno", None)
     if code == errno.ENOENT or "FileNotFoundError(" in str(error):
-        present = ", ".join(sorted(port.device for port in _ports())) or "none"
+        present = ", ".join(sorted(port.device for port in serial_ports())) or "none"
         return (
             f"no such port. Plug the device in, or set `port` to one that exists ({present}); "
             "on Linux, a name under /dev/serial/by-id/ never changes"

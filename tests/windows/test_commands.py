@@ -179,3 +179,8 @@ def test_a_command_that_hangs_can_be_ended():
         process.stdout.readline()
         kill_process_group(process)
         assert process.wait(PATIENCE)
+
+
+def test_a_missing_com_port_gets_the_remedy(tmp_path):
+    (tmp_path / "a.toml").write_text('[device]\ndriver = "cmos"\nport = "COM250"\n')
+    assert "no such port" in enose("check a.toml", tmp_path, exit_code=1)
