@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.row import Row
 from benchmarks.simulated import model_of
-from enose_daemon.analysis.events import analyze_recording
+from enose_daemon.analysis.findings import analyze_recording
 from enose_daemon.calibration.scoring import mark
 from enose_daemon.files.recording import ArrayRecording
 from enose_daemon.stream.outputs import EventEnd, Reading
@@ -62,7 +62,7 @@ def _recording(releases: Sequence[Release], seconds: float, seed: int) -> ArrayR
 def _watch(
     model: Model, releases: Sequence[Release], seconds: float
 ) -> tuple[list[Result], Readings]:
-    pairs = [(x, y) for x, y in analyze_recording(_recording(releases, seconds, 1), model) if y]
+    pairs = [(x, y) for x, y, _ in analyze_recording(_recording(releases, seconds, 1), model) if y]
     events = [y for x, y in pairs if isinstance(x, EventEnd) and y.status != "none"]
     return events, [(x.time, y) for x, y in pairs if isinstance(x, Reading)]
 

@@ -4,7 +4,7 @@ Bad input raises `InputError`. `options` says what a file does not say itself, s
 `progress` is called with what is being done and the share that is done.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -19,6 +19,7 @@ from enose_daemon.files.patterns import PatternTable
 from enose_daemon.files.patterns import read_pattern_table as read_table
 from enose_daemon.files.recording import Recording
 from enose_daemon.files.recording import open_recording as read
+from enose_daemon.pipeline import check_filter
 from enose_daemon.types.data import Floats
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.model import Model
@@ -93,13 +94,20 @@ def analyze(
     exposures: File | None = None,
     whole: bool = False,
     readings: bool = False,
+    zero: bool = False,
+    filter_removes: Sequence[str] = (),
     jobs: int | None = None,
     cluster: str | None = None,
     options: ReadOptions = DEFAULT_OPTIONS,
     progress: Progress = silent,
 ) -> Analysis:
-    """Find and identify the events in recordings or, with `whole`, take each as one sniff."""
+    """Find and identify the events in recordings or, with `whole`, take each as one sniff.
+
+    `zero` declares each recording's first air clean. `filter_removes` names the analytes that the
+    device's reference air is free of.
+    """
     model = _model(model)
+    check_filter(model, filter_removes, "--filter-removes")
     options = options.for_model(model)
     log = Path(exposures) if exposures else None
     opened = [recording for each in recordings for recording in _open(each, options, log)]
@@ -118,6 +126,8 @@ def analyze(
         truth,
         whole=whole,
         keep_readings=readings,
+        zero=zero,
+        filter_removes=filter_removes,
         jobs=jobs,
         cluster=cluster,
         progress=progress,

@@ -7,11 +7,12 @@ from pydantic import BaseModel
 
 from enose_daemon.alarms.alarm import Alarm
 from enose_daemon.alarms.board import Board
-from enose_daemon.alarms.evidence import is_planned_pause
+from enose_daemon.alarms.evidence import Evidence, is_planned_pause
 from enose_daemon.alarms.limits import Limit, Severity
 from enose_daemon.alarms.mean import WindowMean
 from enose_daemon.alarms.rules import LimitRule, UnmeasuredRule
 from enose_daemon.types.analyte import Analyte
+from enose_daemon.types.reasons import Reason
 from enose_daemon.types.result import Result, invalid
 
 BLIND = "blind"
@@ -29,7 +30,7 @@ class _State(BaseModel):
     rules: dict[str, LimitRule] = {}
     unmeasured: UnmeasuredRule = UnmeasuredRule()
     time: float | None = None
-    reading: Result = invalid("warm-up")
+    reading: Result = invalid(Reason.WARM_UP)
     blindness: float = 0.0  # the share of the allowed time without a reading that is used up
 
 
@@ -53,17 +54,19 @@ class AlarmEngine:
         self._state.rules |= {limit.id: self._rule_for(limit) for limit in limits}
         self._drop_retired_rules()
 
-    def observe(self, time: float | None, result: Result) -> list[Alert]:
+    def observe(
+        self, time: float | None, result: Result, evidence: Evidence | None = None
+    ) -> list[Alert]:
         """Each reading, in order. `time` is None for one that no sample gave: a lost device."""
-        state = self._state
+        state, evidence = self._state, evidence or Evidence(result)
         step = 0.0 if time is None or state.time is None else time - state.time
         held = min(max(step, 0.0), LONGEST_HOLD)
         state.time, state.reading = time, result
         for rule in state.rules.values():
             calibrated = self._units.get(rule.limit.analyte) == rule.unit
-            rule.judge(result, held, calibrated, self._board)
-        state.unmeasured.judge(result, held, self._ceilings, self._board)
-        if result.status != "invalid":
+            rule.judge(evidence, held, calibrated, self._board)
+        state.unmeasured.judge(evidence, held, self._ceilings, self._board)
+        if evidence.result.status != "invalid":
             state.blindness = 0.0
             self._board.recover(BLIND)
         return self._alerts()
@@ -72,7 +75,7 @@ class AlarmEngine:
         """Real time has passed, by a monotonic clock. Call about once a second."""
         state = self._state
         self._board.advance(seconds)
-        if state.reading.status == "invalid":
+        if state.reading.status == "invalid" and state.reading.reason != Reason.ZERO_DUE:
             allowed = BLIND_AFTER_PLANNED if is_planned_pause(state.reading) else BLIND_AFTER
             state.blindness += seconds / allowed
             if state.blindness >= 1:
@@ -86,6 +89,14 @@ class AlarmEngine:
         else:
             self._board.raise_(Alarm(id=alarm_id, kind="fault", severity=severity, text=text))
         return self._alerts()
+
+    def withdraw(self, alarm_id: str) -> None:
+        """This fault can no longer arise. The next alerts tell of that."""
+        self._board.recover(alarm_id)
+
+    def is_present(self, alarm_id: str) -> bool:
+        """Whether the alarm's cause is there."""
+        return self._board.is_present(alarm_id)
 
     def acknowledge(self, name: str | None = None) -> list[Alert]:
         """`name` is an alarm's id or an analyte; None is all. InputError if nothing has it."""

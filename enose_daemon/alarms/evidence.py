@@ -1,11 +1,22 @@
 """What a result says about the air, and what it leaves open."""
 
 import math
+from collections.abc import Mapping
+from typing import NamedTuple
 
+from enose_daemon.types.reasons import Reason
 from enose_daemon.types.result import Result
 
 # Reasons for no reading that are part of an instrument's normal work.
-_PLANNED = ("warm-up", "reference air", "purge")
+_PLANNED = {Reason.WARM_UP, Reason.FIRST_SNIFF, Reason.REFERENCE_AIR, Reason.PURGE, Reason.SETTLING}
+
+
+class Evidence(NamedTuple):
+    """What alarms are judged by. While a zero is due, that is more than is published."""
+
+    result: Result  # against the adaptive baseline
+    hidden: Mapping[str, float] = {}  # the most of each analyte that it could have missed
+    strength: float = 0.0  # the size of the response
 
 
 def is_complete(result: Result) -> bool:
@@ -33,4 +44,4 @@ def amount_in(result: Result, analyte: str, unit: str | None, calibrated: bool) 
 
 
 def is_planned_pause(result: Result) -> bool:
-    return result.status == "invalid" and (result.reason or "").startswith(_PLANNED)
+    return result.status == "invalid" and result.reason in _PLANNED

@@ -1,6 +1,6 @@
 """A site's limit on one analyte."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
@@ -31,6 +31,7 @@ class Limit(BaseModel):
     deadband: Amount | None = None
     on_delay: Seconds = 0.0
     off_delay: Seconds = 10.0
+    sudden_only: bool = Field(False, strict=True)  # a slow leak past it may read as clean air
 
     @model_validator(mode="after")
     def _can_work(self) -> Self:
@@ -63,13 +64,17 @@ def check_limits(limits: Sequence[Limit], analytes: Sequence["Analyte"], source:
             raise InputError(f"{source}: alarm {place} ({limit.id}): {problem}")
 
 
+def no_such_analyte(name: str, known: Collection[str]) -> str:
+    spellings = {other.casefold(): other for other in known}
+    close = get_close_matches(name.casefold(), spellings, n=1)
+    hint = f"Did you mean {spellings[close[0]]!r}?" if close else f"It has {', '.join(known)}"
+    return f"the model has no analyte {name!r:.80}. {hint}"
+
+
 def _problem(limit: Limit, known: dict[str, "Analyte"]) -> str | None:
     name = limit.analyte
     if (analyte := known.get(name)) is None:
-        spellings = {other.casefold(): other for other in known}
-        close = get_close_matches(name.casefold(), spellings, n=1)
-        hint = f"Did you mean {spellings[close[0]]!r}?" if close else f"It has {', '.join(known)}"
-        return f"the model has no analyte {name!r}. {hint}"
+        return no_such_analyte(name, known)
     if analyte.unit is None:
         return f"the model names {name} but has no amounts for it; calibrate with concentrations"
     if analyte.detection_limit is not None and limit.above < analyte.detection_limit:

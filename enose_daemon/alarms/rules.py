@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from enose_daemon.alarms.alarm import Alarm
 from enose_daemon.alarms.board import Board
 from enose_daemon.alarms.duration import exact_duration
-from enose_daemon.alarms.evidence import amount_in, is_complete
+from enose_daemon.alarms.evidence import Evidence, amount_in, is_complete
 from enose_daemon.alarms.limits import Limit
 from enose_daemon.alarms.mean import WindowMean
 from enose_daemon.types.result import Result
@@ -16,6 +16,10 @@ UNKNOWN_GAS = "unknown-gas"
 _OFF_DELAY = Limit.model_fields["off_delay"].default
 # Seconds. The very first instant of a change in the air can look like no known gas.
 _UNKNOWN_DELAY = 1.0
+# An unknown gas alerts again when its response has grown by this factor, which on sensors that
+# saturate is twice the gas or more. The rise that follows an alert belongs to that alert.
+_MARKED_GROWTH = 1.5
+_RISE_SECONDS = 180.0
 
 
 class Delay(BaseModel):
@@ -43,8 +47,8 @@ class LimitRule(BaseModel):
     amount: float | None = None  # in the previous reading
     delay: Delay = Delay()
 
-    def judge(self, result: Result, held: float, calibrated: bool, board: Board) -> None:
-        limit = self.limit
+    def judge(self, evidence: Evidence, held: float, calibrated: bool, board: Board) -> None:
+        limit, result = self.limit, evidence.result
         value = self._measure(result, held, calibrated)
         if not board.is_present(limit.id):
             high = None if value is None else value >= limit.above
@@ -53,7 +57,9 @@ class LimitRule(BaseModel):
             return
         low = None if value is None else value < limit.recovers_below
         board.raise_(self._alarm(value))
-        if self.delay.passed(low and (is_complete(result) or None), held, limit.off_delay):
+        is_ruled_out = limit.sudden_only or evidence.hidden.get(limit.analyte, 0.0) < limit.above
+        is_sure = is_complete(result) and is_ruled_out
+        if self.delay.passed(low and (is_sure or None), held, limit.off_delay):
             board.recover(limit.id)
 
     def _measure(self, result: Result, held: float, calibrated: bool) -> float | None:
@@ -84,8 +90,13 @@ class UnmeasuredRule(BaseModel):
 
     delays: dict[str, Delay] = {}  # one for each alarm whose cause is present
     strange: Delay = Delay()
+    alerted_strength: float | None = None  # of the unknown gas's response, at its last alert
+    since_alert: float = 0.0
 
-    def judge(self, result: Result, held: float, ceilings: Collection[str], board: Board) -> None:
+    def judge(
+        self, evidence: Evidence, held: float, ceilings: Collection[str], board: Board
+    ) -> None:
+        result = evidence.result
         seen = {alarm.id: alarm for alarm in _unmeasured(result, ceilings)}
         lasting = self.strange.passed(UNKNOWN_GAS in seen, held, _UNKNOWN_DELAY)
         if not (lasting or UNKNOWN_GAS in self.delays):
@@ -97,6 +108,20 @@ class UnmeasuredRule(BaseModel):
             if alarm_id not in seen and delay.passed(is_complete(result) or None, held, _OFF_DELAY):
                 board.recover(alarm_id)
                 del self.delays[alarm_id]
+        if UNKNOWN_GAS in seen:
+            self._follow_growth(evidence.strength, held, board)
+        elif UNKNOWN_GAS not in self.delays:
+            self.alerted_strength = None
+
+    def _follow_growth(self, strength: float, held: float, board: Board) -> None:
+        self.since_alert += held
+        if self.alerted_strength is None:
+            self.alerted_strength, self.since_alert = strength, 0.0
+        elif self.since_alert < _RISE_SECONDS:
+            self.alerted_strength = max(self.alerted_strength, strength)
+        elif strength > _MARKED_GROWTH * self.alerted_strength:
+            self.alerted_strength, self.since_alert = strength, 0.0
+            board.renew(UNKNOWN_GAS)
 
 
 def _unmeasured(result: Result, ceilings: Collection[str]) -> list[Alarm]:

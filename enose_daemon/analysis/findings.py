@@ -2,22 +2,23 @@
 
 import math
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from enose_daemon.analysis.events import analyze_recording
 from enose_daemon.files.recording import Recording
+from enose_daemon.files.replay import blocks_for
 from enose_daemon.inference.solver import Solver
-from enose_daemon.stream.continuous import GAP
-from enose_daemon.stream.outputs import ChannelChange, EventEnd, Reading
+from enose_daemon.pipeline import Conclusion, Pipeline, Site
+from enose_daemon.stream.outputs import ChannelChange, EventEnd, Reading, UnexplainedStart
 from enose_daemon.stream.sniffs import whole_pattern
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Floats
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.model import Model
+from enose_daemon.types.reasons import Reason
 from enose_daemon.types.result import Result, invalid
 
 
@@ -33,17 +34,30 @@ class Findings:
     notes: list[str] = field(default_factory=list)  # where the instrument could not see
 
 
+def analyze_recording(
+    recording: Recording, model: Model, site: Site | None = None
+) -> Iterator[Conclusion]:
+    """A recording through the pipeline, as the daemon would take it."""
+    return Pipeline(model, site).run(blocks_for(recording, model))
+
+
 def find_events(
-    recording: Recording, model: Model, keep_readings: bool = False, moments: Sequence[float] = ()
+    recording: Recording,
+    model: Model,
+    site: Site | None = None,
+    keep_readings: bool = False,
+    moments: Sequence[float] = (),
 ) -> Findings:
     events, at_moments, blindness = [], list[Result](), _Blindness(model)
     readings = _Readings(model.analytes)
     current = invalid("before the first sample")
-    for output, result in analyze_recording(recording, model):
+    for output, result, _ in analyze_recording(recording, model, site):
         if isinstance(output, EventEnd) and result and result.status != "none":
             events.append(result)
         elif isinstance(output, ChannelChange):
             blindness.channel_changed(output)
+        elif isinstance(output, UnexplainedStart):
+            blindness.unexplained_start = str(output)
         elif isinstance(output, Reading) and result:
             while len(at_moments) < len(moments) and moments[len(at_moments)] <= output.time:
                 at_moments.append(current)
@@ -67,8 +81,7 @@ def find_events(
 def find_whole(recording: Recording, model: Model) -> Findings:
     if model.stream is None or model.stream.kind != "sniff":
         raise InputError(f"{recording.path}: --whole needs a model that was calibrated on sniffs")
-    columns = model.columns_in(recording.channels, recording.unit, recording.path)
-    subject = whole_pattern(recording.select(columns).blocks(), model.stream)
+    subject = whole_pattern(blocks_for(recording, model), model.stream)
     if not isinstance(subject, Result):
         subject = Solver(model.analytes, model.engine).solve([subject])[0]
     return Findings(recording.path, [subject])
@@ -100,6 +113,7 @@ class _Blindness:
 
     def __init__(self, model: Model) -> None:
         self.has_seen = False
+        self.unexplained_start: str | None = None
         self._channels = model.channels
         self._faults: dict[int, str] = {}
         self._seconds: dict[str, float] = {}
@@ -122,8 +136,9 @@ class _Blindness:
     def notes(self, first: float, last: float) -> list[str]:
         self.read(last, None)
         notes = [f"masked {', '.join(self._faults.values())}"] if self._faults else []
+        notes += [self.unexplained_start] if self.unexplained_start else []
         if blind := [f"{seconds:,.0f} s ({why})" for why, seconds in self._seconds.items()]:
             notes.append(f"no reading for {', '.join(blind)}, of {last - first:,.0f} s")
-        if not self.has_seen and GAP.reason in self._seconds:
+        if not self.has_seen and Reason.GAP in self._seconds:
             notes.append("if its times are not seconds, give their unit, as in --unit time=ms")
         return notes

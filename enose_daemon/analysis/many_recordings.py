@@ -9,6 +9,7 @@ from pathlib import Path
 from enose_daemon.analysis.accuracy import Case, cases_of, score_cases, stretches_of
 from enose_daemon.analysis.findings import Findings, find_events, find_whole
 from enose_daemon.files.recording import Recording
+from enose_daemon.pipeline import Site, first_air_of
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.exposure import Exposure
 from enose_daemon.types.model import Model
@@ -39,6 +40,8 @@ def analyze_many(
     *,
     whole: bool = False,
     keep_readings: bool = False,
+    zero: bool = False,
+    filter_removes: Sequence[str] = (),
     jobs: int | None = None,
     cluster: str | None = None,
     progress: Progress = silent,
@@ -50,12 +53,16 @@ def analyze_many(
     for exposure in exposures:
         logged[exposure.recording].append(exposure)
     stretches = {path: stretches_of(rows) for path, rows in logged.items()}
-    work: list[Job] = [
-        partial(find_whole, each, model)
-        if whole
-        else partial(find_events, each, model, keep_readings, [s.end for s in stretches[each.path]])
-        for each in recordings
-    ]
+
+    def job_for(recording: Recording) -> Job:
+        if whole:
+            return partial(find_whole, recording, model)
+        log = logged[recording.path] if exposures else None
+        first_air = first_air_of(recording.span()[0] if log else 0.0, log, zero)
+        site, ends = Site((), filter_removes, first_air), [s.end for s in stretches[recording.path]]
+        return partial(find_events, recording, model, site, keep_readings, ends)
+
+    work = [job_for(recording) for recording in recordings]
     found = list(_run(work, recordings, jobs, cluster, progress))
     cases: list[Case] = []
     for findings in found if exposures else ():

@@ -9,16 +9,22 @@ from typing import Any, get_args
 
 import numpy as np
 
-from enose_daemon.alarms.engine import BLIND_AFTER_PLANNED, AlarmEngine
 from enose_daemon.alarms.evidence import amount_in
-from enose_daemon.alarms.limits import Limit
-from enose_daemon.analysis.events import analyze_recording
 from enose_daemon.analysis.phases import Phase, PhaseSplitter
 from enose_daemon.files.recording import Recording
-from enose_daemon.stream.outputs import ChannelChange, EventEnd, EventStart, Reading
+from enose_daemon.files.replay import blocks_for
+from enose_daemon.pipeline import Pipeline, Site
+from enose_daemon.stream.outputs import (
+    ChannelChange,
+    EventEnd,
+    EventStart,
+    Reading,
+    UnexplainedStart,
+)
 from enose_daemon.types.data import Floats, Ints
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.model import Model
+from enose_daemon.types.reasons import Reason
 from enose_daemon.types.result import Result, Status, invalid
 from enose_drivers.block import Block
 
@@ -63,11 +69,12 @@ class Survey:
         self,
         recording: Recording,
         model: Model | None,
-        limits: Sequence[Limit],
+        site: Site,
         span: tuple[float, float] = (-math.inf, math.inf),
         moments: Sequence[float] = (),
     ) -> None:
-        self.recording, self.model, self.limits = recording, model, limits
+        self.recording, self.model, self.limits = recording, model, site.limits
+        self.warning: str | None = None  # about the first air
         self.restarts: list[Restart] = []
         self.samples, self.began, self.ended = self._read_clock()
         self.first, self.last = max(self.began, span[0]), min(self.ended, span[1])
@@ -94,7 +101,7 @@ class Survey:
         self._moments = deque(moments)
         self._pieces = _InPieces(recording, 1 + self.samples // MOST_BINS, self.restarts)
         if model:
-            self._analyze(model)
+            self._analyze(Pipeline(model, site, repeats=True))
         else:
             for block in self._pieces.blocks():
                 self._trace(block, None)
@@ -115,13 +122,15 @@ class Survey:
             count, previous = count + len(times), times[-1]
         return count, first, last
 
-    def _analyze(self, model: Model) -> None:
-        alarms = AlarmEngine(self.limits, model.analytes)
-        since, held = self.began, invalid("warm-up")
+    def _analyze(self, pipeline: Pipeline) -> None:
+        since, held = self.began, invalid(Reason.WARM_UP)
         onset, splitter = EventStart(0, since, since), PhaseSplitter()
         continued = self._pieces.continued
-        for output, result in analyze_recording(self._pieces, model, on_block=self._trace):
-            if isinstance(output, ChannelChange):
+        blocks = blocks_for(self._pieces, pipeline.model)
+        for output, result, alerts in pipeline.run(blocks, on_block=self._trace):
+            if isinstance(output, UnexplainedStart):
+                self.warning = str(output)
+            elif isinstance(output, ChannelChange):
                 self.channel_changes.append(replace(output, time=continued(output.time)))
             elif isinstance(output, EventStart):
                 start, detected_at = continued(output.start), continued(output.detected_at)
@@ -131,23 +140,16 @@ class Survey:
             elif isinstance(output, Reading) and result:
                 now = max(since, continued(output.time))
                 self._hold(held, since, now)
-                self._pass_time(alarms, held, since, now)
-                self.alerts += [x | {"time": now} for _, x in alarms.observe(output.time, result)]
+                offset = now - output.time
+                self.alerts += [x | {"time": x["sample_time"] + offset} for _, x in alerts]
                 if output.event is not None:
                     splitter.add(now, result)
                 since, held = now, result
         self._hold(held, since, self.ended)
-        self._pass_time(alarms, held, since, self.ended)
         self.at_moments += [invalid("after the last sample")] * len(self._moments)
-        self.standing = alarms.alarms()
+        self.standing = pipeline.alarms.alarms()
         # A bin is clean air only if it was nothing else.
         self.statuses[STATUSES.index("none")] &= self.statuses.sum(axis=0) == 1
-
-    def _pass_time(self, alarms: AlarmEngine, held: Result, start: float, end: float) -> None:
-        """With no reading it passes by the second, so that a gap's alarm comes when it is due."""
-        seconds = min(end - start, BLIND_AFTER_PLANNED + 1) if held.status == "invalid" else 0
-        for before, now in pairwise([*(start + x for x in range(math.ceil(seconds) or 1)), end]):
-            self.alerts += [fields | {"time": now} for _, fields in alarms.advance(now - before)]
 
     def _end_event(
         self, onset: EventStart, end: float, result: Result, splitter: PhaseSplitter

@@ -5,7 +5,9 @@ import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Annotated, BinaryIO
+
+from cyclopts import Parameter
 
 from enose_daemon.cli.common.output import Flag, print_json, print_table, progress_bar
 from enose_daemon.cli.common.reading import DEFAULT_READING, Reading
@@ -28,6 +30,8 @@ def analyze(
     readings: Path | None = None,
     exposures: Path | None = None,
     whole: Flag = False,
+    zero: Flag = False,
+    filter_removes: Annotated[list[str] | None, Parameter(negative="")] = None,
     jobs: int | None = None,
     cluster: str | None = None,
     json: Flag = False,
@@ -47,6 +51,10 @@ def analyze(
         A log of what was in the air, to score the model by.
     whole
         Take each file as one sniff.
+    zero
+        Take each recording's first air as clean, whatever it reads as.
+    filter_removes
+        An analyte that the device's reference air is free of. Give it once for each.
     jobs
         Processes to use. By default, one for each core if there is much to read.
     cluster
@@ -68,6 +76,8 @@ def analyze(
             exposures=exposures,
             whole=whole,
             readings=readings is not None,
+            zero=zero,
+            filter_removes=filter_removes or (),
             jobs=jobs,
             cluster=cluster,
             options=reading.options(),

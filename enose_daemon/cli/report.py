@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from enose_daemon.cli.common.output import progress_bar
+from enose_daemon.cli.common.output import Flag, progress_bar
 from enose_daemon.cli.common.reading import DEFAULT_READING, Reading
 from enose_daemon.files.atomic import write_atomically
 from enose_daemon.files.paths import first_bytes
@@ -23,6 +23,7 @@ def report(
     start: Annotated[str | None, Parameter(name="--from")] = None,
     end: Annotated[str | None, Parameter(name="--to")] = None,
     samples: bool = False,
+    zero: Flag = False,
     reading: Reading = DEFAULT_READING,
 ) -> None:
     """Write one HTML file, which works offline, on a model, a recording or a daemon's journal.
@@ -46,6 +47,8 @@ def report(
         Leave out what is after this.
     samples
         For a journal, also draw the raw samples that the daemon recorded.
+    zero
+        Take a recording's first air as clean, whatever it reads as.
     """
     output = output or Path(f"{subject.resolve().name}.html")
     _check_replaceable(output)
@@ -55,7 +58,9 @@ def report(
 
     times = TimeRange.parse(start, end)
     with progress_bar() as progress:
-        request = Request(model, config, exposures, times, samples, reading.options(), progress)
+        request = Request(
+            model, config, exposures, times, samples, zero, reading.options(), progress
+        )
         text = report_on(subject, request)
     with explaining(output, "write"):
         write_atomically(output, text.encode(errors="replace"))

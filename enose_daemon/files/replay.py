@@ -1,14 +1,15 @@
 """The `replay` driver: a recording, delivered as if its instrument were running."""
 
 import time
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 from pydantic import Field
 
 from enose_daemon.files.options import ReadOptions
-from enose_daemon.files.recording import open_recording
+from enose_daemon.files.recording import Recording, open_recording
+from enose_daemon.types.model import Model
 from enose_drivers.block import Block
 from enose_drivers.contract import DeviceInfo, Driver, DriverSettings, EndOfSamples
 
@@ -20,6 +21,7 @@ _MOST_ROWS = 2048
 class ReplaySettings(DriverSettings, ReadOptions):
     path: Path
     speed: float = Field(1.0, ge=0, allow_inf_nan=False)  # times real time; 0 is flat out
+    zero: bool = False  # the recording begins in clean air, whatever that reads as
 
 
 class ReplayDriver(Driver[ReplaySettings]):
@@ -55,6 +57,12 @@ class ReplayDriver(Driver[ReplaySettings]):
         if self._blocks is not None:
             self._blocks.close()
         self._blocks = None
+
+
+def blocks_for(recording: Recording, model: Model) -> Iterator[Block]:
+    """The recording's blocks with the model's channels, in its order. May raise InputError."""
+    columns = model.columns_in(recording.channels, recording.unit, recording.path)
+    return (block.select(columns) for block in recording.blocks())
 
 
 def _paced(

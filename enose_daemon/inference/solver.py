@@ -1,19 +1,25 @@
 """The one door to both engines: patterns in, results out."""
 
+import math
 from collections.abc import Sequence
 
 from enose_daemon.inference.discriminant.solver import DiscriminantSolver
 from enose_daemon.inference.forward.solver import ForwardSolver
+from enose_daemon.inference.increments import increments
 from enose_daemon.inference.thinning import thinned
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.model import Engine
 from enose_daemon.types.pattern import Pattern
-from enose_daemon.types.result import Result
+from enose_daemon.types.result import Finding, Result
 
 
 class Solver:
     def __init__(self, analytes: Sequence[Analyte], engine: Engine) -> None:
-        self._analytes = analytes
+        self._analytes, self._engine = analytes, engine
+        self._tops = {analyte.name: analyte.high for analyte in analytes}
+        # With no stream to say more, clean air is clean down to the detection limits.
+        limits = {x.name: x.detection_limit for x in analytes if x.detection_limit is not None}
+        self._below = {"below": limits}
         self._solver = (
             ForwardSolver(analytes, engine)
             if engine.kind == "forward"
@@ -23,4 +29,39 @@ class Solver:
     def solve(self, patterns: Sequence[Pattern]) -> list[Result]:
         """One result for each pattern. None depends on the others."""
         pairs = zip(self._solver.solve(patterns), patterns, strict=True)
-        return [thinned(result, pattern.share, self._analytes) for result, pattern in pairs]
+        return [self._completed(result, pattern) for result, pattern in pairs]
+
+    def _completed(self, result: Result, pattern: Pattern) -> Result:
+        if result.status == "unknown" and pattern.plateaus is not None and not pattern.off_scale:
+            result = self._with_gases_beneath(result, pattern)
+        result = thinned(result, pattern.share, self._analytes)
+        if result.status == "none":
+            return result.model_copy(update=self._below)
+        if any(found.over_range for found in result.analytes):
+            return result.model_copy(update={"analytes": tuple(map(self._bound, result.analytes))})
+        return result
+
+    def _with_gases_beneath(self, result: Result, pattern: Pattern) -> Result:
+        """A known gas that came before or after an unknown one made a step of its own."""
+        steps: dict[str, Finding] = {}
+        for step in self._solver.solve(increments(pattern, self._engine)):
+            for found in step.analytes if step.status == "identified" else ():
+                steps[found.name] = _sum(steps[found.name], found) if found.name in steps else found
+        listed = {found.name: found for found in result.analytes} | steps
+        findings = tuple(listed[each.name] for each in self._analytes if each.name in listed)
+        return result.model_copy(update={"analytes": findings})
+
+    def _bound(self, found: Finding) -> Finding:
+        """Beyond its range a curve is a guess, so only half of the way there is vouched for."""
+        top = self._tops[found.name]
+        if not (found.over_range and top and found.low):
+            return found
+        least = math.sqrt(top * max(found.low, top))
+        return found.model_copy(update={"concentration": least, "low": min(found.low, least)})
+
+
+def _sum(first: Finding, second: Finding) -> Finding:
+    if first.concentration is None:
+        return first
+    total = {x: getattr(first, x) + getattr(second, x) for x in ("concentration", "low", "high")}
+    return first.model_copy(update=total | {"over_range": first.over_range or second.over_range})

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from typing import Any, get_args
 
 from enose_daemon.service.work import PackedModel
-from enose_daemon.stream.outputs import EventEnd, Output, Reading
+from enose_daemon.stream.outputs import Bounds, EventEnd, Output, Reading
 from enose_daemon.types.pattern import Pattern
 from enose_daemon.types.result import Result
 
@@ -74,6 +74,8 @@ def restore_outputs(saved: list[dict[str, Any]]) -> list[Output]:
         values = dict(each["values"])
         if subject := values.get("subject"):
             values["subject"] = (Result if "status" in subject else Pattern).model_validate(subject)
+        if bounds := values.get("bounds"):
+            values["bounds"] = Bounds.model_validate(bounds)
         outputs.append(_KINDS[each["kind"]](**values))
     return outputs
 

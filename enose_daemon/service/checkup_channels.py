@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from enose_daemon.stream.health import noise_of
+from enose_daemon.stream.noise import white_noise_of
 from enose_daemon.types.data import Floats
 from enose_daemon.types.model import Model
 from enose_daemon.types.stream import StreamSettings
@@ -51,9 +51,9 @@ def _measure(name: str, values: Floats) -> Channel:
     if len(good) <= len(values) / 2:
         return Channel(name, None, None, "off scale" if np.isinf(values).any() else "no value")
     noise = None
-    if len(good) > 1:
+    if len(good) > 2:
         # A coarse converter may repeat itself more often than not, which a median cannot see.
-        noise = float(noise_of(good[:, None])[0] or good.std())
+        noise = float(white_noise_of(good[:, None])[0] or good.std())
     return Channel(name, float(np.median(good)), noise)
 
 
@@ -63,7 +63,9 @@ def _compare(
     if channel.value is None or channel.noise is None or len(values) < FEWEST_TO_JUDGE:
         return
     scale = abs(channel.value) if settings.response == "dR/R0" else 1.0
-    if not scale or (settings.lively[place] and np.ptp(values[np.isfinite(values)]) == 0):
+    if not scale or (
+        settings.noise_exceeds_lsb[place] and np.ptp(values[np.isfinite(values)]) == 0
+    ):
         channel.trouble = "stuck"
         return
     noise_of_a_bin = channel.noise / np.sqrt(max(settings.step * rate, 1))

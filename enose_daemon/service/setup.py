@@ -5,10 +5,11 @@ from pathlib import Path
 
 from enose_daemon.alarms.limits import check_limits
 from enose_daemon.files.model_file import read_model
+from enose_daemon.pipeline import Site, check_bounds, check_filter
 from enose_daemon.service.config import Config, load_config
-from enose_daemon.service.validation import suggestion
+from enose_daemon.stream.first_air import FirstAir
 from enose_daemon.stream.opening import open_stream
-from enose_daemon.types.errors import InputError, blaming
+from enose_daemon.types.errors import blaming
 from enose_daemon.types.model import Model
 
 
@@ -18,6 +19,9 @@ class Setup:
     config: Config
     model: Model
 
+    def site(self, first_air: FirstAir | None = None) -> Site:
+        return Site(self.config.alarm, self.config.filter_removes, first_air or FirstAir())
+
 
 def load_setup(path: Path) -> Setup:
     """Refuses a model that cannot follow a device, and a limit that could never fire."""
@@ -25,10 +29,8 @@ def load_setup(path: Path) -> Setup:
     model = read_model(config.model)
     with blaming(config.model):
         open_stream(model)
-    names = [analyte.name for analyte in model.analytes]
-    for name in config.filter_removes:
-        if name not in names:
-            hint = suggestion(name, names)
-            raise InputError(f"{path}: filter_removes: the model has no analyte {name!r}. {hint}")
+    check_filter(model, config.filter_removes, f"{path}: filter_removes")
     check_limits(config.alarm, model.analytes, path)
-    return Setup(path, config, model)
+    setup = Setup(path, config, model)
+    check_bounds(model, setup.site(), path)
+    return setup

@@ -11,7 +11,7 @@ from enose_daemon.service.journal import FILE_NAME, open_to_read
 from enose_daemon.types.data import Record, pack, unpack
 from enose_daemon.types.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class SavedState(Record):
@@ -19,9 +19,10 @@ class SavedState(Record):
 
     saved_at: float | None = None  # UTC seconds since the epoch
     device: str | None = None  # the identity that `stream` belongs to
+    sampled_at: float | None = None  # UTC seconds at which its newest sample arrived
     stream: dict[str, Any] | None = None
     backlog: list[dict[str, Any]] = Field(default_factory=list)
-    masked: dict[str, str] = Field(default_factory=dict)
+    present: list[str] = Field(default_factory=list)
     open_event: dict[str, Any] | None = None
     alarms: dict[str, Any] | None = None
     bump: dict[str, Any] = Field(default_factory=dict)
@@ -43,7 +44,11 @@ def state_from_bytes(raw: bytes, state_dir: Path) -> SavedState:
             f"{state_dir / FILE_NAME}: the saved state has format version {raw[0]}, and this enose "
             f"reads up to {FORMAT_VERSION}. Upgrade enose, or give the config another `state_dir`"
         )
-    return SavedState.model_validate(unpack(content))
+    fields = unpack(content)
+    if raw[0] == 1 and isinstance(fields, dict):
+        fields.pop("masked", None)  # a copy of what the stream's own state holds
+        fields["sampled_at"] = fields.get("saved_at")
+    return SavedState.model_validate(fields)
 
 
 def read_state(state_dir: Path) -> SavedState:

@@ -1,4 +1,4 @@
-"""From raw samples to bins that are free of spikes and of the climate. No feedback."""
+"""From raw samples to bins that are free of spikes. There is no feedback here."""
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from enose_daemon.types.data import Bools, Floats
 from enose_daemon.types.stream import StreamSettings
 from enose_drivers.block import Block
 
+# A jump of this many standard deviations is never noise.
 SPIKE_SIGMAS = 8.0
 # Sums of equal samples differ in their last bits.
 LEAST_MOVE = 1e-12
@@ -17,31 +18,15 @@ LEAST_MOVE = 1e-12
 class Conditioner(State):
     binner: Binner = Binner()
     tail: Floats | None = None  # the last two bins
-    climate: Floats = np.full(CLIMATE_COLUMNS, np.nan)
-    # Summed change by change, so that it stays continuous under a new model.
-    climate_response: Floats | None = None
+    climate: Floats = np.full(CLIMATE_COLUMNS, np.nan)  # the last that was read
 
     def push(self, block: Block, settings: StreamSettings) -> Bins | None:
         binned = self.binner.push(block, settings.step)
-        if not len(binned):
-            return None
-        return self.condition(binned, settings)
+        return self.condition(binned, settings) if len(binned) else None
 
     def condition(self, binned: Block, settings: StreamSettings) -> Bins:
         values, moved = self._despike(binned.values, settings)
-        climate = np.zeros((len(binned), CLIMATE_COLUMNS))
-        if settings.climate.any():
-            climate, response = self._follow_climate(binned, settings)
-            values = _without(values, response, settings)
-        elif self.climate_response is not None:
-            values = _without(values, self.climate_response, settings)
-        return Bins(binned.times, values, moved, climate, stages_of(binned))
-
-    def to_raw(self, values: Floats, settings: StreamSettings) -> Floats:
-        """What the device would read for `values`, in the present climate."""
-        if self.climate_response is None:
-            return values
-        return _without(values, -self.climate_response, settings)
+        return Bins(binned.times, values, moved, self._hold_climate(binned), stages_of(binned))
 
     def _despike(self, values: Floats, settings: StreamSettings) -> tuple[Floats, Bools]:
         """Hold back a jump for one bin. A spike is gone by then, and a real rise goes on."""
@@ -57,22 +42,12 @@ class Conditioner(State):
         spikes = jumps[1:] > allowed
         return np.where(spikes, before, values) if spikes.any() else values, moved
 
-    def _follow_climate(self, binned: Block, settings: StreamSettings) -> tuple[Floats, Floats]:
+    def _hold_climate(self, binned: Block) -> Floats:
+        """Temperature and humidity, with the last good value in place of a failed read."""
+        if binned.temperature is None and binned.humidity is None:
+            return np.broadcast_to(self.climate, (len(binned), CLIMATE_COLUMNS))
         climate = np.concatenate([self.climate[None], climate_of(binned)])
         rows = np.where(np.isfinite(climate), np.arange(len(climate))[:, None], 0)
         held = np.take_along_axis(climate, np.maximum.accumulate(rows), axis=0)
-        changes = np.diff(held, axis=0)
-        response = np.cumsum(np.where(np.isfinite(changes), changes, 0), axis=0) @ settings.climate
-        if self.climate_response is not None:
-            response += self.climate_response
-        self.climate, self.climate_response = held[-1], response[-1]
-        return held[1:], response
-
-
-def scale_of(level: Floats, settings: StreamSettings) -> Floats:
-    """Raw units for one unit of response."""
-    return np.abs(level) if settings.response == "dR/R0" else np.ones_like(level)
-
-
-def _without(values: Floats, response: Floats, settings: StreamSettings) -> Floats:
-    return values * np.exp(-response) if settings.response == "dR/R0" else values - response
+        self.climate = held[-1]
+        return held[1:]

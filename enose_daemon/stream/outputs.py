@@ -2,8 +2,18 @@
 
 from dataclasses import dataclass
 
+from enose_daemon.types.data import Record
 from enose_daemon.types.pattern import Pattern
+from enose_daemon.types.reasons import ChannelFault
 from enose_daemon.types.result import Result
+
+
+class Bounds(Record):
+    """The most of each measured analyte that the air could hold, judged against verified air."""
+
+    verified: bool  # without verified air there is no bound at all
+    below: dict[str, float]  # if the present response turns out to be no gas
+    hidden: dict[str, float]  # in the baseline itself, whatever is read on top of that
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,6 +23,9 @@ class Reading:
     time: float
     subject: Pattern | Result
     event: int | None = None
+    bounds: Bounds | None = None
+    strength: float = 0.0  # the response's length, as a share of the array's full scale
+    recovering: bool = False  # the sensors are giving up a gas, so the pattern's shape misleads
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +46,7 @@ class EventEnd:
     detected_at: float
     end: float
     subject: Pattern
+    bounds: Bounds | None = None
 
     def stamp(self, result: Result) -> Result:
         """The event's result, from that of its subject."""
@@ -46,7 +60,21 @@ class ChannelChange:
 
     time: float
     channel: int
-    fault: str | None
+    fault: ChannelFault | None
 
 
-Output = Reading | EventStart | EventEnd | ChannelChange
+@dataclass(frozen=True, slots=True)
+class UnexplainedStart:
+    """The first air differs from the calibration's clean air by more than drift explains."""
+
+    time: float
+    taken_as_clean: bool
+
+    def __str__(self) -> str:
+        differs = "the first air differs from the calibration's by more than drift explains"
+        if self.taken_as_clean:
+            return f"{differs}. It is taken as clean; if an unknown gas was there, that is missed"
+        return f"{differs}, so it is not verified"
+
+
+Output = Reading | EventStart | EventEnd | ChannelChange | UnexplainedStart

@@ -1,4 +1,4 @@
-"""The newest bins, and the stream's own clock."""
+"""The newest bins."""
 
 from typing import NamedTuple
 
@@ -14,10 +14,6 @@ WINDOW = 8
 KEPT = 2 * HOP
 # Row i takes the mean of the window that ends with a hop's bin i.
 WINDOW_MEANS = np.mean([np.eye(HOP, HOP + WINDOW - 1, k) for k in range(WINDOW)], axis=0)
-
-GAP_PERIODS = 5
-LEAST_GAP_SECONDS = 5.0
-LONGEST_PERIOD = 300.0
 
 
 class Bins(NamedTuple):
@@ -65,23 +61,6 @@ class Ring(State):
 
     def time_of(self, count: int) -> float:
         return float(self.times[count - self.count - 1])
-
-
-class Pace(State):
-    """Finds gaps, from the spacing that the bins have had."""
-
-    last: float | None = None
-    period: float = 0.0
-
-    def gaps(self, times: Floats) -> tuple[Floats, Bools]:
-        """The seconds before each bin, and whether they are a gap or a step back."""
-        before = times[0] if self.last is None else self.last
-        spacing = np.diff(times, prepend=before)
-        earlier = np.concatenate([[self.period], spacing[:-1]])
-        self.last, self.period = float(times[-1]), float(spacing[-1])
-        usual = np.where(earlier > 0, earlier, np.inf)
-        longest = np.clip(GAP_PERIODS * usual, LEAST_GAP_SECONDS, LONGEST_PERIOD)
-        return spacing, (spacing > longest) | (spacing < 0)
 
 
 def mean_of(values: Floats) -> Floats:

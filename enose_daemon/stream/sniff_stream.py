@@ -1,6 +1,7 @@
 """The stream of a device that cycles through reference air, sample and purge."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 from zlib import crc32
 
@@ -12,6 +13,7 @@ from enose_daemon.stream.sniff_trace import Sniff
 from enose_daemon.stream.sniffs import stage_runs
 from enose_daemon.types.data import pack
 from enose_daemon.types.pattern import Pattern
+from enose_daemon.types.reasons import ChannelFault, Reason
 from enose_daemon.types.result import Result, invalid
 from enose_daemon.types.sniff import SniffSettings
 from enose_drivers.block import Block, Stage
@@ -19,14 +21,17 @@ from enose_drivers.block import Block, Stage
 PATIENCE = 3.0  # usual cycles that a reading holds for, and that one sniff may take
 LONGEST_GAP = 0.5  # of the usual exposure
 
-NO_SNIFF_YET = invalid("warm-up: waiting for a whole sniff")
+NO_SNIFF_YET = invalid(Reason.FIRST_SNIFF)
 NOT_CYCLING = invalid("the device does not cycle through reference air, sample and purge")
 
 
 class SniffStream:
     """Each cycle is one event, reported as it ends. Its reading holds until the next one's."""
 
-    verified = True  # every sniff brings its own baseline
+    # Every sniff brings its own baseline, so there is no anchor to age.
+    has_anchor = False
+    verified = True
+    baseline = None
 
     def __init__(
         self,
@@ -48,6 +53,11 @@ class SniffStream:
         if state is not None:
             self._restore(state)
 
+    @property
+    def masked(self) -> list[ChannelFault | None]:
+        channels = range(len(self._settings.knees))
+        return [ChannelFault.DEAD_OR_STUCK if each in self._masked else None for each in channels]
+
     def push(self, block: Block) -> list[Output]:
         outputs: list[Output] = []
         for stage, run in stage_runs(block, self._longest_gap):
@@ -65,8 +75,20 @@ class SniffStream:
     def finish(self) -> list[Output]:
         return self._close(self._now) if self._open.exposed else []
 
-    def zero(self) -> None:
-        """Nothing to do: the next sniff's reference air is its zero."""
+    def note_absence(self, seconds: float) -> None:
+        """A sniff with a hole in it is dropped, and the held reading is too old to stand."""
+        if seconds > self._longest_gap and self._now > -math.inf:
+            self._now = math.inf
+
+    def zero(self) -> list[Output]:
+        """There is nothing to do: the next sniff's reference air is its zero."""
+        return []
+
+    def least_bounds(self) -> dict[str, float]:
+        return {}
+
+    def zero_due_in(self, limits: Mapping[str, float]) -> None:
+        """A zero is never due."""
 
     def save(self) -> dict[str, Any]:
         return {
@@ -145,6 +167,6 @@ class SniffStream:
         if not pattern.off_scale:
             self._masked = np.flatnonzero(np.isnan(pattern.response)).tolist()
         return [
-            ChannelChange(time, channel, None if channel in before else "dead or stuck")
+            ChannelChange(time, channel, None if channel in before else ChannelFault.DEAD_OR_STUCK)
             for channel in sorted(before.symmetric_difference(self._masked))
         ]

@@ -1,117 +1,96 @@
-"""Watching sensors that the gas outpaces, and that never quite recover: every bin is a pattern."""
+"""Features for slow sensors, tracked continuously: a pattern is the recent past, with every bin."""
 
 import numpy as np
 
-from enose_daemon.stream.health import noise_of
-from enose_daemon.stream.outputs import EventEnd, EventStart
-from enose_daemon.stream.ring import HOP, KEPT
-from enose_daemon.stream.settling import PATIENCE_SECONDS
-from enose_daemon.stream.state import State
-from enose_daemon.stream.watch import BLIND, Memory, Watch
-from enose_daemon.types.data import Floats
+from enose_daemon.stream.event import Event, Observation, Window
+from enose_daemon.stream.level import Level
+from enose_daemon.stream.noise import bounded
+from enose_daemon.stream.ring import KEPT, WINDOW
+from enose_daemon.stream.sensors import Sensors
+from enose_daemon.stream.settling import Remaining
+from enose_daemon.stream.steady import CARRYOVER_TIME_CONSTANTS
+from enose_daemon.types.data import Bools, Floats
 from enose_daemon.types.pattern import Pattern
-from enose_daemon.types.result import invalid
+from enose_daemon.types.stream import Tracking
 
-GAS_FROM, GAS_UNTIL = 1.0, -1.0  # log-odds
-AGREEING_BINS = 8
-# A change over the history of less than this share of the calibrated responses counts as rest.
-RESTING_SHARE = 0.05
+# Log-odds of gas. The first two mark an event, and from the last the engine must name a gas.
+GAS_FROM, GAS_UNTIL, GAS_FOR_CERTAIN = 1.0, -1.0, 4.0
+# A change over the history counts by its sign from this share of a channel's full scale.
+SLOPE_KNEE = 0.01
+# These sensors seldom finish recovering, so the baseline follows over many tails' time.
+FOLLOWING_SECONDS = 6 * 3600.0
+# The shares of a change and of a fall that count against a pattern as its event's best.
 CHANGE_PRICE, FALL_PRICE = 0.5, 10.0
 
 
-class Episode(State):
-    number: int
-    start: float
-    detected_at: float
-    best: Pattern
-    merit: float
+class TrackingFeatures:
+    history = KEPT
 
+    def __init__(self, sensors: Sensors, tracking: Tracking) -> None:
+        self._sensors, self._tracking = sensors, tracking
 
-class TrackingMemory(Memory):
-    event: Episode | None = None
-    dissent: int = 0  # bins in a row that speak for starting or ending an event
-    dissent_since: float = 0.0
+    def detect(self, baseline: Level, count: int, length: int) -> Bools:
+        return self._presence(self._means(baseline, count, length)) > GAS_FROM
 
+    def between_events(self, baseline: Level, count: int, length: int) -> list[Pattern]:
+        """A weak gas may follow a strong one unseen by the detector, so the engine reads all."""
+        means = self._means(baseline, count, length)
+        return [Pattern(response=rows[-1], history=rows[:-1]) for rows in means]
 
-class TrackingWatch(Watch[TrackingMemory]):
-    @property
-    def event_number(self) -> int | None:
-        return self.memory.event.number if self.memory.event else None
+    def confirm(self, baseline: Level, trend: Floats, count: int) -> bool:
+        return True
 
-    def advance(self, done: int) -> int:
-        memory, count = self.memory, done + 1
-        assert self.settings.tracking is not None
-        times = memory.ring.times[memory.ring.upto(count, KEPT)]
-        responses, past = self.screen(self.responses(count, KEPT), count)
-        means = window_means(times, responses, self.settings.tracking.edges, times[-1:])[0]
-        if memory.waiting is not None and not self._settled(times, means):
-            self.say(times[-1:], invalid(memory.waiting))
-        elif not past.off_scale and self.yardstick.blind(~np.isnan(means[-1])):
-            self.say(times[-1:], BLIND)
-        else:
-            pattern = Pattern(response=means[-1], history=means[:-1], off_scale=past.off_scale)
-            self._follow_event(float(times[-1]), means, pattern)
-            self.ask(float(times[-1]), pattern)
-        return count
+    def bins_to_next_reading(self, event: Event) -> int:
+        return 1
 
-    def end_hop(self) -> None:
-        health, ring = self.memory.health, self.memory.ring
-        now = ring.time_of(ring.count)
-        self.outputs += health.set(self.review_channels(), None, now)
-        # Second differences, since the channels are always on the move.
-        seen = noise_of(np.diff(self.responses(ring.count, HOP), axis=0))
-        self.outputs += health.mask_noisy(seen, now)
+    def is_unchanged(self, event: Event, baseline: Level, count: int) -> bool:
+        return False
 
-    def end_event(self, time: float) -> None:
-        if (event := self.memory.event) is not None:
-            end = EventEnd(event.number, event.start, event.detected_at, time, event.best)
-            self.outputs.append(end)
-        self.memory.event, self.memory.dissent = None, 0
-
-    def _settled(self, times: Floats, means: Floats) -> bool:
-        memory = self.memory
-        assert self.settings.tracking is not None
-        if memory.waiting_since is None:
-            memory.waiting_since = float(times[-1])
-        waited = times[-1] - memory.waiting_since
-        resting = (
-            np.median(np.nan_to_num(np.abs(means[-1] - means[0]) / self.reach)) < RESTING_SHARE
+    def read(self, event: Event, window: Window) -> tuple[Pattern, bool]:
+        times = window.times
+        means = window_means(times, window.responses, self._tracking.edges, times[-1:])[0]
+        pattern = Pattern(
+            response=means[-1],
+            history=means[:-1],
+            shows_gas=bool(self._presence(means[None])[0] > GAS_FOR_CERTAIN),
+            off_scale=window.off_scale,
         )
-        if waited >= self.settings.tracking.edges[0] and (resting or waited > PATIENCE_SECONDS):
-            memory.waiting = None
-        return memory.waiting is None
-
-    def _follow_event(self, now: float, means: Floats, pattern: Pattern) -> None:
-        memory, event = self.memory, self.memory.event
-        assert self.settings.tracking is not None
-        scaled = np.nan_to_num(means / self.reach)
-        presence = presence_features(scaled) @ self.settings.tracking.presence
-        gas = pattern.off_scale or presence > (GAS_UNTIL if event else GAS_FROM)
-        if gas == (event is not None):
-            memory.dissent = 0
-        else:
-            memory.dissent_since = memory.dissent_since if memory.dissent else now
-            memory.dissent += 1
-        merit = _merit(scaled)
-        if event is not None and (pattern.off_scale, merit) > (event.best.off_scale, event.merit):
-            event.best, event.merit = pattern, merit
-        if memory.dissent < AGREEING_BINS:
-            return
-        if event is not None:
-            self.end_event(now)
-            return
-        memory.events, memory.dissent, start = memory.events + 1, 0, memory.dissent_since
-        memory.event = Episode(
-            number=memory.events, start=start, detected_at=now, best=pattern, merit=merit
+        score = _score(np.nan_to_num(means / self._sensors.full_scale))
+        event.consider(
+            Observation(pattern=pattern, measured=means[-1], time=times[-1], score=score)
         )
-        self.outputs.append(EventStart(memory.events, start, now))
+        return pattern, False
 
+    def may_have_ended(self, event: Event, window: Window) -> bool:
+        if event.bins % WINDOW:
+            return False
+        times = window.times
+        means = window_means(times, window.responses, self._tracking.edges, times[-WINDOW:])
+        return bool(self._presence(means).max() < GAS_UNTIL)
 
-def _merit(scaled: Floats) -> float:
-    """Strong and steady. After a brief gas the tail is as steady, but it reads as clean air."""
-    sizes = np.linalg.norm(scaled, axis=1)
-    change, fall = np.linalg.norm(scaled[-1] - scaled[0]), sizes.max() - sizes[-1]
-    return float(sizes[-1] - CHANGE_PRICE * change - FALL_PRICE * fall)
+    def recovery(self, count: int) -> Remaining | None:
+        sensors, length = self._sensors, 2 * WINDOW
+        if count < 2 * length:
+            return None
+        before, level = (sensors.level(count - ago, length) for ago in (length, 0))
+        longest = CARRYOVER_TIME_CONSTANTS * float(np.median(sensors.settings.time_constants))
+        factor = longest / max(level.clock - before.clock, 1e-9)
+        return Remaining(factor * bounded(sensors.response(before, level)))
+
+    def following(self, seconds: float) -> float:
+        return min(max(seconds, 0.0) / FOLLOWING_SECONDS, 1.0)
+
+    def _means(self, baseline: Level, count: int, length: int) -> Floats:
+        sensors = self._sensors
+        # The ring gives no more than `KEPT` bins at once.
+        parts = [(count - length, KEPT), (count, length)]
+        times = np.concatenate([sensors.ring.times[sensors.ring.upto(*part)] for part in parts])
+        responses = np.concatenate([sensors.responses(baseline, *part) for part in parts])
+        edges = self._tracking.edges
+        return window_means(times, sensors.measurements(responses), edges, times[-length:])
+
+    def _presence(self, means: Floats) -> Floats:
+        return presence_features(means / self._sensors.full_scale) @ self._tracking.presence
 
 
 def window_means(times: Floats, responses: Floats, edges: Floats, nows: Floats) -> Floats:
@@ -129,6 +108,19 @@ def window_means(times: Floats, responses: Floats, edges: Floats, nows: Floats) 
 
 
 def presence_features(scaled: Floats) -> Floats:
-    """What tells gas from a recovering sensor: each window's typical response, and its root."""
-    typical = np.median(np.abs(scaled), axis=-1)
-    return np.concatenate([typical, np.sqrt(typical), np.ones_like(typical[..., :1])], axis=-1)
+    """What tells gas from a recovering sensor, from window means as shares of the full scale.
+
+    They are each window's typical response and its root, a constant, and each channel's change
+    since each window.
+    """
+    typical = np.median(np.abs(np.nan_to_num(scaled)), axis=-1)
+    slopes = np.arcsinh(np.nan_to_num(scaled[:, -1:] - scaled[:, :-1]) / SLOPE_KNEE)
+    constant = np.ones((len(scaled), 1))
+    return np.hstack([typical, np.sqrt(typical), constant, slopes.reshape(len(scaled), -1)])
+
+
+def _score(scaled: Floats) -> float:
+    """High if strong and steady. After a brief gas the tail is as steady, but is clean air."""
+    sizes = np.linalg.norm(scaled, axis=1)
+    change, fall = np.linalg.norm(scaled[-1] - scaled[0]), sizes.max() - sizes[-1]
+    return float(sizes[-1] - CHANGE_PRICE * change - FALL_PRICE * fall)

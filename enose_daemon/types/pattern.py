@@ -21,5 +21,9 @@ class Pattern(Record):
     history: Floats | None = None
     # The gases that gave `response` are thinning out, and this share of it is left.
     share: float = 1.0
+    # Rows of the steady responses that this one rose from, earliest first.
+    plateaus: Floats | None = None
+    # The stream is sure from the response's course that some gas is there, however faint.
+    shows_gas: bool = False
     # The air drove channels past what the converter can measure; they are NaN in `response`.
     off_scale: bool = False

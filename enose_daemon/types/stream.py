@@ -7,10 +7,18 @@ from enose_daemon.types.data import Bools, Floats, Record
 Response = Literal["dR/R0", "dR"]
 
 
-class Tracking(Record):
-    """For sensors that the gas outpaces: a pattern is the recent past, against a fixed level."""
+class CleanAir(Record):
+    """What the channels read in the calibration's clean air. It is a device's first anchor."""
 
-    level: Floats  # each channel in clean air at calibration, in raw units
+    level: Floats  # in raw units
+    climate: Floats  # temperature and humidity, NaN where they were not measured
+    span: float = 0.0  # the seconds over which it was seen
+    until: float | None = None  # the Unix time at which they ended, if the recordings tell it
+
+
+class Tracking(Record):
+    """For sensors too slow to settle between changes of the air: a pattern is the recent past."""
+
     edges: Floats  # seconds before now that bound the history's windows, longest first
     presence: Floats  # weights that give the log-odds of gas, to tell where events begin and end
 
@@ -24,14 +32,19 @@ class StreamSettings(Record):
     step: float  # seconds that one bin spans at least
     gases: Floats  # one row for each analyte: its response at the top of its range
     time_constants: Floats  # analytes x channels, in seconds
-    haste: float = 1.0  # how much faster than its time constants a rise may begin
-    lingering: float  # the share of a response that may outlast its gas by many time constants
+    rise_rate_margin: float = 1.0  # how much faster than its time constants a rise may begin
+    carryover: float  # the share of a response that may outlast its gas by many time constants
+    retention: float = 0.0  # the share that the sensors may never give back
     noise: Floats  # standard deviation of one bin
     least_noise: Floats  # one step of the converter, or too little to matter if that is more
-    lively: Bools  # channels so noisy that a constant value is a fault
-    lively_together: bool = False  # the same for all the channels at once
-    wander: Floats  # covariance of clean air's change over a hop or two, without the noise
-    drift: Floats  # covariance of clean air's change over `drift_seconds`
+    noise_exceeds_lsb: Bools  # channels so noisy that a constant value is a fault
+    array_noise_exceeds_lsb: bool = False  # the same for all the channels at once
+    # Clean air's change over a time t has the covariance
+    # wander + drift * t / drift_seconds + trend * t ** 2, beside the noise.
+    wander: Floats
+    drift: Floats
     drift_seconds: float
+    trend: Floats
     climate: Floats  # two rows: the response to one degree, and to one per cent of humidity
+    clean_air: CleanAir | None = None
     tracking: Tracking | None = None

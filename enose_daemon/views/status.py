@@ -33,7 +33,7 @@ def status_text(status: Status) -> str:
 def _rows(status: Status) -> Iterator[tuple[str, str]]:
     yield "reading", describe_result(status["reading"])
     for alarm in status["alarms"]:
-        state = f"{alarm['state']} ({alarm['severity']}, {rough_duration(alarm['age'])})"
+        state = f"{alarm['state']} ({alarm['severity']}, {_ago(status, alarm.get('raised_at'))})"
         yield "alarm", f"{alarm['id']} {state}: {describe_alarm(alarm)}"
     if not status["alarms"]:
         yield "alarms", "none"
@@ -45,16 +45,34 @@ def _rows(status: Status) -> Iterator[tuple[str, str]]:
     for channel, fault in status["masked"].items():
         yield "masked", f"{channel}: {fault}"
     yield "baseline", status["baseline"]
+    if (seconds := status.get("zero_due_in")) is not None:
+        yield "zero", _due(seconds)
     yield "calibrated", _ago(status, status["calibrated_at"]) or "at an unknown time"
-    if bump := status["last_bump"]:
-        yield "bump test", f"{'passed' if bump['ok'] else 'failed'} {_ago(status, bump['time'])}"
+    yield "bump test", _bump_test(status)
     yield "workers", str(status["workers"])
+    for notifier in status.get("notifiers", ()):
+        state = notifier["failure"] or "working"
+        yield "notifier", f"{notifier['name']}: {state}, {notifier['waiting']} waiting"
+    if not status.get("notifiers"):
+        yield "notifier", "none: nobody is called"
     yield "journal", f"at {status['seq']}"
     for unknown in status["unknowns"]:
         known = {key: value for key, value in unknown.items() if value is not None}
         yield "recurring", describe_unknown({**known, "source": unknown["name"]})
     if status["unknowns"]:
         yield "", f'to name one: enose name CONFIG "{status["unknowns"][0]["name"]}" NAME'
+
+
+def _bump_test(status: Status) -> str:
+    last, seconds = status["last_bump"], status.get("bump_due_in")
+    told = "none so far"
+    if last:
+        told = f"{'passed' if last['ok'] else 'failed'} {_ago(status, last['time'])}"
+    return told if seconds is None else f"{told}; {_due(seconds)}"
+
+
+def _due(seconds: float) -> str:
+    return f"due in {rough_duration(seconds)}" if seconds > 0 else "due now"
 
 
 def _ago(status: Status, time: float | None) -> str | None:

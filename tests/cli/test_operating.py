@@ -32,7 +32,7 @@ def test_an_operators_day(tmp_path):
         quiet = enose("status", config)
         assert quiet.returncode == 0
         assert "clean air" in quiet.stdout
-        assert "unverified" in quiet.stdout
+        assert "zero        due in " in quiet.stdout
         assert "No limit is set for ethanol, toluene" in quiet.stdout
         assert enose("zero", daemon.address.control).returncode == 0
         assert daemon.ask("status")["baseline"] == "verified"

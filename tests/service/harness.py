@@ -32,8 +32,17 @@ def live(folder, device="lines", array=ARRAY, model=None, command=ENOSE, timeout
         Rig(folder, model or calibrated(), emulator.table | settings, **keys) as daemon,
     ):
         daemon.command = command
-        daemon.start().expect("reading", status="none")
+        daemon.start().until(
+            lambda: daemon.heard("reading", status="none") or is_unverified(daemon)
+        )
+        if is_unverified(daemon):  # the model has not met this converter
+            daemon.ask("zero")
+        daemon.expect("reading", status="none")
         yield daemon, emulator
+
+
+def is_unverified(daemon):
+    return bool(daemon.heard("alert.fault", id="zero-due"))
 
 
 def start_leak(daemon, emulator):

@@ -40,7 +40,7 @@ def asker(quiet):
         ({"command": "ack", "alarm": "x"}, "alarm"),
         ({"command": "ack", "id": "x"}, "no alarm 'x'"),
         ({"command": "shelve", "id": "x", "seconds": float("nan")}, "seconds"),
-        ({"command": "bump", "analyte": "amonia"}, "Did you mean `ammonia`?"),
+        ({"command": "bump", "analyte": "amonia"}, "Did you mean 'ammonia'?"),
     ],
     ids=lambda value: str(value)[:40],
 )
@@ -62,7 +62,7 @@ def test_an_oversized_request_is_dropped_unread(quiet, asker):
 def test_status_tells_what_is_not_watched(quiet):
     status = quiet.ask("status")
     assert (status["state"], status["reading"]["status"]) == ("watching", "none")
-    assert (status["no_limit"], status["baseline"]) == (["ethanol", "toluene"], "unverified")
+    assert (status["no_limit"], status["baseline"]) == (["ethanol", "toluene"], "verified")
 
 
 def test_zero_verifies_the_baseline_and_takes_the_air_for_clean(tmp_path):

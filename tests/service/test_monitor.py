@@ -28,7 +28,7 @@ def feed(monitor, *arrivals):
         monitor.take(arrival)
         monitor.apply_results()
         monitor.flush()
-    return monitor.reporter.reading["status"]
+    return monitor.reading["status"]
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_clean_air_does_not_stand_while_the_devices_clock_does(monitor):
 def test_clean_air_does_not_stand_while_a_pattern_waits_for_a_worker(monitor):
     assert feed(monitor, AIR[200:]) == "none"
     monitor.advance(2)
-    assert monitor.reporter.reading["reason"] == "no worker"
+    assert monitor.reading["reason"] == "no worker"
 
 
 def test_readings_from_before_a_restart_do_not_stand_after_it(monitor):
@@ -62,7 +62,7 @@ def test_readings_from_before_a_restart_do_not_stand_after_it(monitor):
     monitor.flush()
     restarted = Monitor(monitor.setup, monitor.outbox, live=True)
     restarted.apply_results()
-    assert restarted.reporter.reading["status"] == "invalid"
+    assert restarted.reading["status"] == "invalid"
 
 
 def test_a_driver_that_hung_and_resumed_is_no_fault(monitor):
@@ -74,7 +74,7 @@ def test_the_first_baseline_is_saved_and_then_neither_readings_nor_noise_rewrite
     folder = monitor.setup.config.state_dir
     saved = read_state(folder)
     restarted = Monitor(monitor.setup, Outbox("", Journal(folder, 1e6), lambda _: None), live=True)
-    restarted.intake.stream.zero()  # refused without a baseline
+    assert restarted.heartbeat()["baseline"] == "verified"
     for row in range(200, 280):
         feed(monitor, AIR[row : row + 1], BadFrames(1, b"?"))
     assert read_state(folder).saved_at == saved.saved_at

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from benchmarks.simulated import model_of
-from enose_daemon.analysis.events import analyze_recording
+from enose_daemon.analysis.findings import analyze_recording
 from enose_daemon.files.recording import ArrayRecording
 from enose_daemon.stream.outputs import ChannelChange, EventEnd, Reading
 from enose_drivers.block import Block
@@ -35,6 +35,11 @@ def calibrated(array=ARRAY, climate=False):
     return model_from(block_of(plan, plan[-1].end + 600, array, seed=0, climate=climate), plan)
 
 
+def without_clean_air(model):
+    """As a model from a table, or from release 0.1.0, is."""
+    return model.model_copy(update={"stream": model.stream.model_copy(update={"clean_air": None})})
+
+
 def hurried_plan(repeats, seed):
     """One gas straight after another, with now and then a short rest."""
     amounts = named(ARRAY.gases, ladder(ARRAY.gases, 3, repeats, seed))
@@ -56,19 +61,19 @@ def changed(block, since, until, channels, value):
 
 @dataclass
 class Seen:
-    pairs: list
+    conclusions: list
 
     @property
     def events(self):
-        return [r for o, r in self.pairs if isinstance(o, EventEnd) and r.status != "none"]
+        return [r for o, r, _ in self.conclusions if isinstance(o, EventEnd) and r.status != "none"]
 
     @property
     def changes(self):
-        return [(o.channel, o.fault) for o, _ in self.pairs if isinstance(o, ChannelChange)]
+        return [(o.channel, o.fault) for o, *_ in self.conclusions if isinstance(o, ChannelChange)]
 
     def during(self, since, until):
         """The readings that are in force at some time in the span."""
-        readings = [(o.time, r) for o, r in self.pairs if isinstance(o, Reading)]
+        readings = [(o.time, r) for o, r, _ in self.conclusions if isinstance(o, Reading)]
         before = [r for time, r in readings if time <= since][-1:]
         return before + [r for time, r in readings if since < time < until]
 
@@ -79,6 +84,6 @@ class Seen:
         return np.array([amounts_in(result).get(name, 0) for result in self.during(since, until)])
 
 
-def watch(block, model=None):
+def watch(block, model=None, site=None):
     model = model or calibrated()
-    return Seen(list(analyze_recording(ArrayRecording(model.channels, block), model)))
+    return Seen(list(analyze_recording(ArrayRecording(model.channels, block), model, site)))

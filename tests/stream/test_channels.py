@@ -120,7 +120,7 @@ def test_a_coarse_converter_that_freezes_whole_is_not_clean_air(since):
 
     plan = bench_plan(array.gases)
     model = model_from(coarse(block_of(plan, plan[-1].end + 600, array, seed=0)), plan)
-    assert not model.stream.lively.any()
+    assert not model.stream.noise_exceeds_lsb.any()
     block = coarse(block_of(RELEASES, 6000, array))
     seen = watch(changed(block, since, 3500, range(8), FAULTS["stuck"]), model)
     assert seen.statuses(since + 400, 3490) == {"invalid"}

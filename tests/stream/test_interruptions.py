@@ -3,22 +3,36 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from enose_daemon.analysis.events import solved
 from enose_daemon.files.blocks import join_blocks
 from enose_daemon.inference.solver import Solver
+from enose_daemon.pipeline import Pipeline, results_of
+from enose_daemon.stream.first_air import FirstAir, Start
 from enose_daemon.stream.opening import open_stream
+from enose_daemon.stream.outputs import EventEnd
 from enose_daemon.types.errors import InputError
 from enose_drivers.block import Stage
 from enose_sim import Release
 from enose_sim.scenarios import bench_plan
-from tests.stream.air import ARRAY, HOUR, Seen, block_of, calibrated, changed, model_from, watch
+from tests.stream.air import (
+    ARRAY,
+    HOUR,
+    Seen,
+    block_of,
+    calibrated,
+    changed,
+    model_from,
+    watch,
+    without_clean_air,
+)
 
 LEAK = Release(600, 4000, {"ammonia": 40})
 
 
 def through(stream, block, model=None):
     model = model or calibrated()
-    return Seen(list(solved(stream.push(block), Solver(model.analytes, model.engine))))
+    outputs = stream.push(block)
+    results = results_of(outputs, Solver(model.analytes, model.engine))
+    return Seen(list(map(Pipeline(model).conclude, outputs, results)))
 
 
 def filtered(releases, seconds, since, until):
@@ -49,16 +63,6 @@ def test_a_short_gap_in_a_rise_does_not_lower_the_reading():
     assert seen.amounts("ammonia", 680, 900) == pytest.approx(40, rel=0.3)
 
 
-@pytest.mark.parametrize(("hours", "verified"), [(1, True), (8, False)])
-def test_a_long_outage_leaves_the_baseline_unverified_also_if_gas_is_found(hours, verified):
-    stream = open_stream(calibrated())
-    block = block_of([Release(1000, 9 * HOUR, {"ammonia": 40})], (hours + 0.5) * HOUR)
-    stream.push(block[:300])
-    stream.zero()
-    assert through(stream, block[-300:]).statuses((hours + 0.4) * HOUR, np.inf) == {"identified"}
-    assert stream.verified == verified
-
-
 def test_a_clock_that_restarts_keeps_the_event():
     block = block_of([LEAK], 5000)
     seen = watch(replace(block, times=block.times % 2400))
@@ -73,13 +77,15 @@ def test_a_valve_neither_raises_an_event_nor_ends_one():
     assert len(seen.events) == 1
 
 
-@pytest.mark.parametrize(("removes", "found"), [(["ammonia"], 40), (["ethanol"], 0), (None, 0)])
-def test_reference_air_corrects_a_baseline_learned_in_gas_only_as_declared(removes, found):
+@pytest.mark.parametrize(("removes", "found"), [(ARRAY.names, 40), (["ethanol"], 40), ((), 0)])
+def test_reference_air_shows_the_gas_that_a_first_baseline_was_learned_in(removes, found):
     gas = [Release(0, 1500, {"ammonia": 40}), Release(2400, 4000, {"ammonia": 40})]
-    stream = open_stream(calibrated(), filter_removes=removes)
-    seen = through(stream, filtered(gas, 4000, 1500, 2400)[100:])
+    model = without_clean_air(calibrated())
+    stream = open_stream(model, filter_removes=removes, first_air=FirstAir(Start.LIVE))
+    seen = through(stream, filtered(gas, 4000, 1500, 2400)[100:], model)
+    assert "none" not in seen.statuses(0, 4000)
     assert seen.amounts("ammonia", 2900, 4000) == pytest.approx(found, rel=0.25)
-    assert stream.verified == bool(found)
+    assert stream.verified == (removes == ARRAY.names)
 
 
 def test_what_passes_the_filter_is_still_read():
@@ -94,11 +100,9 @@ def test_zero_takes_the_air_as_clean_but_not_in_warm_up():
     with pytest.raises(InputError, match="warm-up"):
         stream.zero()
     stream.push(block[10:500])
-    assert not stream.verified
-    stream.zero()
+    assert [type(output) for output in stream.zero()] == [EventEnd]
     seen = through(stream, block[500:])
-    assert stream.verified
-    assert len(seen.events) == 1
+    assert not seen.events
     assert seen.statuses(1700, 3000) == {"none"}
 
 
@@ -129,6 +133,7 @@ def test_a_damaged_state_is_refused():
     stream = open_stream(calibrated())
     stream.push(block_of([], 600))
     state = stream.save()
-    for damage in ({"detecting": None}, {"channels": ("a", "b")}, {"pace": 3}, {"kind": "sniff"}):
-        with pytest.raises(ValueError, match=r"state|validation"):
+    layout = state["layout"] | {"channels": ("a", "b")}
+    for damage in ({"detecting": None}, {"layout": layout}, {"sensors": 3}, {"kind": "sniff"}):
+        with pytest.raises(ValueError, match=r"state|stream|validation"):
             open_stream(calibrated(), state | damage)

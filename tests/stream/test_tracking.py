@@ -28,7 +28,7 @@ def test_gases_that_follow_each_other_closely_are_read_in_turn():
     for release in PLAN:
         last = seen.during(release.end - 1, release.end)[-1]
         assert amounts_in(last) == pytest.approx(release.amounts, rel=0.5)
-    assert seen.statuses(0, 100) == {"invalid"}
+    assert seen.statuses(0, 20) == {"invalid"}
     assert seen.statuses(200, 299) == seen.statuses(PLAN[-1].end + 200, np.inf) == {"none"}
     assert seen.events[0].start == pytest.approx(PLAN[0].start, abs=15)
 

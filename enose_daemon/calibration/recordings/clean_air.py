@@ -9,12 +9,15 @@ from enose_daemon.calibration.recordings.traces import Stretch
 from enose_daemon.stream.bins import CLIMATE_COLUMNS
 from enose_daemon.stream.ring import HOP, WINDOW, mean_of
 from enose_daemon.types.data import Floats
+from enose_daemon.types.examples import DATED
 
 DRIFT_SECONDS = 7200.0
 RESTED_TIME_CONSTANTS = 10.0
 LEAST_PAIRS = 4
 CLIMATE_SECONDS, CLIMATE_FOLDS, CLIMATE_PRICE = 300.0, 4, 1.1
 FACTORS = 3
+# The slow parts of a recovery, as multiples of the sensors' main time constant.
+TAIL_TIME_CONSTANTS = np.array([3.0, 8.0, 24.0])
 # Other days are not the bench's days.
 SAFETY = 1.5
 
@@ -50,6 +53,58 @@ def rested(stretch: Stretch, seconds: float) -> Stretch:
         values=stretch.values[first:],
         climate=stretch.climate[first:],
     )
+
+
+def without_tails(
+    runs: Sequence[Sequence[Stretch]], rest_seconds: float, time_constant: float
+) -> list[list[Stretch]]:
+    """The rested clean air of each recording, less the slow recovery from the gas before it.
+
+    A tail would otherwise pass for drift. It is fitted to the changes between neighbouring windows,
+    for each channel, as a share of the response that dies away at a few rates.
+    """
+    rests, shapes, rows = [], [], []
+    for run in runs:
+        own, tails, peak, last = [], [], np.zeros(run[0].values.shape[1]), None
+        for stretch in run:
+            if not stretch.clean:
+                last = mean_of(stretch.values[-WINDOW:])
+                continue
+            own.append(rest := rested(stretch, rest_seconds))
+            if last is not None:
+                peak = np.nan_to_num(last - mean_of(rest.values[-HOP:]), posinf=0, neginf=0)
+            elapsed = (rest.times - stretch.start)[:, None] / (time_constant * TAIL_TIME_CONSTANTS)
+            tails.append(peak[:, None] * np.exp(-elapsed)[:, None])
+        if own:
+            rests.append(own)
+            shapes.append(tails)
+            rows.append(_window_changes(own, tails))
+    causes, changes = (np.concatenate(each) for each in zip(*rows, strict=True))
+    moments = np.einsum("rck,rc->ck", causes, _tamed(changes))
+    gram = np.einsum("rck,rcl->ckl", causes, causes)
+    shares = np.matvec(np.linalg.pinv(gram, rtol=1e-4), moments)
+    return [
+        [
+            replace(x, values=x.values - np.vecdot(tail, shares))
+            for x, tail in zip(*pair, strict=True)
+        ]
+        for pair in zip(rests, shapes, strict=True)
+    ]
+
+
+def _window_changes(rests: Sequence[Stretch], tails: Sequence[Floats]) -> tuple[Floats, Floats]:
+    """The tails' and the values' changes from window to window, weighted as for a random walk."""
+    times, causes, values = (
+        np.concatenate([_window_means(each) for each in column])
+        for column in ([x.times for x in rests], tails, [x.values for x in rests])
+    )
+    weights = np.diff(times)[:, None] ** -0.5
+    return np.diff(causes, axis=0) * weights[..., None], np.diff(values, axis=0) * weights
+
+
+def _window_means(rows: Floats) -> Floats:
+    length = min(2 * WINDOW, len(rows))
+    return rows[len(rows) % length :].reshape(-1, length, *rows.shape[1:]).mean(axis=1)
 
 
 def levels_of(rests: Sequence[Stretch], scale: Floats) -> Levels:
@@ -101,6 +156,33 @@ def drift_of(levels: Sequence[Levels], noise: Floats) -> tuple[Floats, float] | 
     return _covariance(scaled, noise, min(independent, len(scaled))), float(seconds)
 
 
+def trend_of(levels: Sequence[Levels], walk: Floats, scales: Floats) -> Floats | None:
+    """The covariance of clean air's rate of change, taking the bench's whole change as a trend.
+
+    The array may go on as it did, or each channel as a typical one did, or all of them together.
+    Up to three quarters of the variance may be the random `walk`, whose variance a second is given.
+    `scales` has the sizes in which channels are alike, signed as gases move them.
+    """
+    series = [_joined(levels)] if min(own.times[0] for own in levels) > DATED else levels
+    changes, spans = [], []
+    for own in series:
+        order = np.argsort(own.times)
+        first, last = order[: len(order) // 8 + 1], order[-(len(order) // 8 + 1) :]
+        changes.append(np.median(own.responses[last], 0) - np.median(own.responses[first], 0))
+        spans.append(own.times[last].mean() - own.times[first].mean())
+    if not any(spans):
+        return None
+    rows = np.nan_to_num(np.array(changes) / scales, posinf=0, neginf=0)
+    # A channel that failed on the bench says nothing of the others.
+    limit = 3 * np.median(np.abs(rows))
+    typical = np.mean(rows.clip(-limit, limit) ** 2, axis=1).sum()
+    own_part = np.diag(np.maximum(typical, (rows**2).sum(axis=0)))
+    covariance = rows.T @ rows + (own_part + typical / 2) / 2
+    walked = np.median(walk / scales**2) * np.sum(spans) / SAFETY**2
+    covariance *= max(1 - walked / max(typical, 1e-300), 0.25)
+    return covariance * np.outer(scales, scales) / np.sum(np.square(spans))
+
+
 def wander_of(rests: Sequence[Stretch], scale: Floats, noise: Floats) -> Floats:
     """The covariance of a window's mean against a level just before, beyond the white noise."""
     rows = [
@@ -124,8 +206,7 @@ def wander_of(rests: Sequence[Stretch], scale: Floats, noise: Floats) -> Floats:
 def _covariance(changes: Floats, noise: Floats, independent: float) -> Floats:
     """A few directions that the channels share, and each one's own part. Errs on the large side."""
     scaled = _tamed(changes / noise)
-    trend = scaled.mean(axis=0)
-    scaled -= trend
+    scaled -= scaled.mean(axis=0)
     spread = np.median(np.abs(scaled), axis=0) / 0.675
     spread = np.maximum(spread, max(np.median(spread) / 2, 1e-3))
     _, sizes, axes = np.linalg.svd(scaled / spread / np.sqrt(len(scaled)), full_matrices=False)
@@ -133,9 +214,7 @@ def _covariance(changes: Floats, noise: Floats, independent: float) -> Floats:
     shared = axes[:count] * sizes[:count, None] * spread
     own = (scaled**2).mean(axis=0) - (shared**2).sum(axis=0)
     own *= len(noise) / (len(noise) - count) * independent / max(independent - count, 1)
-    # Ageing may go another way next week, so every channel is allowed the typical trend too.
-    aged = (trend * noise) ** 2
-    own = np.maximum(own, np.median(own)) + np.maximum(aged, np.median(aged) / 0.45) / noise**2
+    own = np.maximum(own, np.median(own))
     covariance = SAFETY * (1 + 4 / independent) * (2 * shared.T @ shared + np.diag(own))
     return covariance * np.outer(noise, noise)
 

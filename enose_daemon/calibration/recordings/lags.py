@@ -15,7 +15,7 @@ VISIBLE = 0.05  # the share of a step at which it has plainly begun
 CURVE_BINS = 256
 FITTED_BINS = 512
 CLEAR_RISE = 50.0  # standard deviations
-LINGERING_RANGE = (0.05, 0.5)
+CARRYOVER_RANGE = (0.05, 0.5)
 # Spread, in natural logarithms, of one gas's time constant about what channel and gas suggest.
 PRIOR_SPREAD = 0.1
 
@@ -35,7 +35,7 @@ class Step:
 class Lag:
     dead_time: float  # of the best first-order fit
     time_constant: float
-    lingering: float  # a generous bound on the share that recovers slowly
+    carryover: float  # a generous bound on the share that recovers slowly
     visible_after: Floats  # seconds, for each analyte
 
 
@@ -71,8 +71,8 @@ def lag_of(steps: Sequence[Step], period: float) -> Lag:
     falling = curves[[step.to_clean for step in steps]]
     late = min(np.searchsorted(grid, dead_times[dead] + 4 * constants[constant]), CURVE_BINS // 2)
     left = 1 - np.median(falling[:, late]) if len(falling) else 1
-    lingering = float(np.clip(3 * left, *LINGERING_RANGE))
-    return Lag(float(dead_times[dead]), float(constants[constant]), lingering, np.array(visible))
+    carryover = float(np.clip(3 * left, *CARRYOVER_RANGE))
+    return Lag(float(dead_times[dead]), float(constants[constant]), carryover, np.array(visible))
 
 
 def time_constants_of(steps: Sequence[Step], lag: Lag) -> Floats:
@@ -100,7 +100,7 @@ def time_constants_of(steps: Sequence[Step], lag: Lag) -> Floats:
     return np.exp(_posterior(evidence + prior, logs)[0])
 
 
-def haste_of(steps: Sequence[Step], lag: Lag, time_constants: Floats) -> float:
+def rise_rate_margin_of(steps: Sequence[Step], lag: Lag, time_constants: Floats) -> float:
     """How far the quickest rises outrun the time constants, as saturating sensors' do."""
     ratios, sizes = [1.0], [np.inf]
     for step in (step for step in steps if step.from_clean):

@@ -10,9 +10,9 @@ from enose_daemon.types.stream import Response, StreamSettings
 
 STEP_SECONDS = 1.0
 TIME_CONSTANT = 30.0
-LINGERING = 0.25
-# As shares of the weakest gas at the top of its range.
-LEAST_NOISE, WANDER, DRIFT = 0.005, 0.01, 0.03
+CARRYOVER = 0.25
+# As shares of the weakest gas at the top of its range. The trend is for each second.
+LEAST_NOISE, WANDER, DRIFT, TREND = 0.005, 0.01, 0.02, 0.03 / 86_400
 
 
 def settings_from_table(examples: Examples, response: Response) -> StreamSettings:
@@ -25,13 +25,14 @@ def settings_from_table(examples: Examples, response: Response) -> StreamSetting
         step=STEP_SECONDS,
         gases=gases,
         time_constants=np.full(gases.shape, TIME_CONSTANT),
-        lingering=LINGERING,
+        carryover=CARRYOVER,
         noise=noise,
         least_noise=noise,
-        lively=np.zeros(len(noise), np.bool_),
+        noise_exceeds_lsb=np.zeros(len(noise), np.bool_),
         wander=guessed_covariance(WANDER * weakest),
         drift=guessed_covariance(DRIFT * weakest),
         drift_seconds=DRIFT_SECONDS,
+        trend=guessed_covariance(TREND * weakest),
         climate=np.zeros((CLIMATE_COLUMNS, len(noise))),
     )
 

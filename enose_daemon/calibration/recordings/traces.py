@@ -41,6 +41,7 @@ class Trace:
     bins: Block
     edges: Floats  # the times at which the air changed
     amounts: Floats  # one row for before the first edge, and one for after each
+    exposures: Sequence[Exposure] = ()
 
     def amounts_at(self, times: Floats) -> Floats:
         return self.amounts[np.searchsorted(self.edges, times, side="right")]
@@ -123,10 +124,13 @@ def read_trace(
                 f"but the log has {exposure.analyte} from {start:.10g} s to {end:.10g} s. "
                 "The log must be on the recording's clock"
             )
-    return Trace(bins, *_schedule(exposures, analytes)), _converter_step(first.values)
+    return Trace(bins, *schedule_of(exposures, analytes), exposures), _converter_step(first.values)
 
 
-def _schedule(exposures: Sequence[Exposure], analytes: Sequence[Analyte]) -> tuple[Floats, Floats]:
+def schedule_of(
+    exposures: Sequence[Exposure], analytes: Sequence[Analyte]
+) -> tuple[Floats, Floats]:
+    """The times at which the air changed, and its amounts before the first and after each."""
     edges = np.unique([span_of(exposure) for exposure in exposures])
     amounts = np.zeros((len(edges) + 1, len(analytes)))
     columns = {analyte.name: column for column, analyte in enumerate(analytes)}

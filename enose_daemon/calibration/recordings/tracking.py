@@ -1,15 +1,15 @@
-"""Examples moment by moment, from sensors that the gas outpaces."""
+"""Examples moment by moment, from sensors too slow to settle between changes of the air."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from enose_daemon.calibration.recordings.traces import Trace
-from enose_daemon.stream.baseline import Baseline
-from enose_daemon.stream.health import OPEN_FACTOR, reach_of
+from enose_daemon.stream.health import OPEN_FACTOR, full_scale_of
+from enose_daemon.stream.level import response_of
 from enose_daemon.stream.tracking import presence_features, window_means
 from enose_daemon.types.analyte import Analyte
-from enose_daemon.types.data import Bools, Floats
+from enose_daemon.types.data import Bools, Floats, Ints
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.stream import StreamSettings, Tracking
 
@@ -17,6 +17,8 @@ from enose_daemon.types.stream import StreamSettings, Tracking
 EDGES = np.array([120, 64, 32, 16, 8, 4, 2, 0])
 BINS_IN_A_GROUP = 800
 MOST_ROWS = 40_000
+# The detector also learns from copies of the rows, shrunk down to this share, or to nothing.
+FAINTEST, RESTED_SHARE = 0.1, 0.2
 
 
 def tracking_examples(
@@ -24,36 +26,61 @@ def tracking_examples(
     channels: tuple[str, ...],
     analytes: tuple[Analyte, ...],
     settings: StreamSettings,
-    level: Floats,
+    baselines: Sequence[Floats],
     visible_after: Floats,
 ) -> tuple[Examples, Tracking]:
-    edges, reach = EDGES * settings.step, reach_of(settings)
+    edges, full_scale = EDGES * settings.step, full_scale_of(settings)
     stride = max(2, sum(len(trace.bins) for trace in traces) // MOST_ROWS)
-    means, amounts = [], []
-    for trace in traces:
+    means, amounts, moments = [], [], []
+    for trace, baseline in zip(traces, baselines, strict=True):
         times = trace.bins.times
-        responses = Baseline.at(level).response(trace.bins.values, settings)
-        responses[~(np.abs(responses) <= OPEN_FACTOR * reach)] = np.nan
-        nows = times[times >= times[0] + edges[0]][::stride]
+        responses = response_of(trace.bins.values, baseline, settings.response)
+        responses[~(np.abs(responses) <= OPEN_FACTOR * full_scale)] = np.nan
+        nows = times[times >= times[0] + edges[1]][::stride]
         means.append(window_means(times, responses, edges, nows))
         # A row is labelled with the air that the sensors can have seen by then.
         seen = [trace.amounts_at(nows - late)[:, gas] for gas, late in enumerate(visible_after)]
         amounts.append(np.transpose(seen))
+        moments.append(nows)
     rows, present = np.concatenate(means), np.concatenate(amounts)
-    groups = np.arange(len(rows)) // min(BINS_IN_A_GROUP // stride + 1, len(rows) // 8 + 1)
     examples = Examples(
-        channels, analytes, rows[:, -1], present, groups, histories=rows[:, :-1], kind="tracking"
+        channels,
+        analytes,
+        rows[:, -1],
+        present,
+        groups=_groups(present, min(BINS_IN_A_GROUP // stride + 1, len(rows) // 20 + 1)),
+        histories=rows[:, :-1],
+        kind="tracking",
+        times=np.concatenate(moments),
+        runs=np.repeat(np.arange(len(traces)), [len(each) for each in moments]),
     )
-    presence = _logistic(presence_features(np.nan_to_num(rows / reach)), present.sum(axis=1) > 0)
-    return examples, Tracking(level=level, edges=edges, presence=presence)
+    noise = settings.noise / np.sqrt(-np.diff(EDGES))[:, None] / full_scale
+    drift = np.sqrt(settings.drift.diagonal()) / full_scale
+    presence = _logistic(rows / full_scale, present.sum(axis=1) > 0, noise, drift)
+    return examples, Tracking(edges=edges, presence=presence)
 
 
-def _logistic(features: Floats, present: Bools) -> Floats:
-    """Weights for the log-odds of gas."""
+def _groups(amounts: Floats, least_rows: int) -> Ints:
+    """Stretches of time that are cut only where a gas comes, so that no exposure is in two."""
+    onsets = np.flatnonzero((np.diff(amounts, axis=0) > 0).any(axis=1)) + 1
+    cuts = [0]
+    for onset in onsets.tolist():
+        if onset - cuts[-1] >= least_rows * 0.9:
+            cuts.append(onset)
+    return np.searchsorted(cuts, np.arange(len(amounts)), side="right") - 1
+
+
+def _logistic(scaled: Floats, present: Bools, noise: Floats, drift: Floats) -> Floats:
+    """Weights for the log-odds of gas. `noise` is each window's, and `drift` the baseline's."""
     from sklearn.linear_model import LogisticRegression
 
-    # A flat zero is clean air, whatever the bench had.
-    features = np.concatenate([features, np.eye(features.shape[1])[[-1] * (len(features) // 10)]])
-    present = np.pad(present, (0, len(features) - len(present)))
-    fit = LogisticRegression(C=100, fit_intercept=False, solver="newton-cholesky")
-    return fit.fit(features, present).coef_[0]
+    # The field has fainter exposures than the bench, and air that has long been clean.
+    rng = np.random.default_rng(0)
+    shares = FAINTEST ** rng.random((len(scaled), 1, 1))
+    is_lost = np.linalg.norm(shares * scaled / noise, axis=(1, 2)) < 2 * np.sqrt(noise.size)
+    shares[is_lost | (rng.random(len(scaled)) < RESTED_SHARE)] = 0
+    fainter = shares * scaled + np.sqrt(1 - shares**2) * noise * rng.normal(size=scaled.shape)
+    fainter += drift * rng.random(shares.shape) * rng.normal(size=scaled[:, :1].shape)
+    features = presence_features(np.concatenate([scaled, fainter]))
+    fit = LogisticRegression(C=10, fit_intercept=False, solver="newton-cholesky")
+    return fit.fit(features, np.r_[present, present & shares.ravel().astype(bool)]).coef_[0]

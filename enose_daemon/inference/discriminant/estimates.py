@@ -50,6 +50,9 @@ class Estimator:
 
         scores = apply(engine.classifier, inputs)
         present = scores > 0 if engine.classes is None else engine.classes[scores.argmax(axis=1)]
+        if engine.classes is None:
+            shows_gas = np.array([pattern.shows_gas for pattern in patterns])
+            present[shows_gas, scores[shows_gas].argmax(axis=1)] = True
         present[quiet] = False
         amounts = np.exp(apply(engine.regressor, inputs).clip(-LARGEST_EXPONENT, LARGEST_EXPONENT))
 

@@ -55,6 +55,7 @@ def recording_sections(survey: Survey, stretches: Sequence[Stretch]) -> Iterator
         "Times are UTC."
         if is_a_date(survey.first)
         else "Times are seconds on the recording's clock.",
+        survey.warning and f"Note that {survey.warning}.",
         "A row that reaches outside this range is given whole."
         if (survey.first, survey.last) != (survey.began, survey.ended)
         else None,

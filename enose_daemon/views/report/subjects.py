@@ -6,7 +6,7 @@ from pathlib import Path
 
 from htpy import Node
 
-from enose_daemon.analysis.accuracy import Stretch, stretches_of
+from enose_daemon.analysis.accuracy import stretches_of
 from enose_daemon.analysis.survey import Survey
 from enose_daemon.files.exposures import read_exposure_log
 from enose_daemon.files.matching import match_exposures
@@ -14,10 +14,12 @@ from enose_daemon.files.model_file import read_model
 from enose_daemon.files.options import ReadOptions
 from enose_daemon.files.paths import first_bytes
 from enose_daemon.files.recording import Recording, open_recording
+from enose_daemon.pipeline import Site, first_air_of
 from enose_daemon.service import journal, recorder
 from enose_daemon.service.config import load_config
 from enose_daemon.service.setup import load_setup
 from enose_daemon.types.errors import InputError
+from enose_daemon.types.exposure import Exposure
 from enose_daemon.types.progress import Progress
 from enose_daemon.views.plotting import plotting
 from enose_daemon.views.report.figures import STYLE
@@ -37,6 +39,7 @@ class Request:
     exposures: Path | None
     times: TimeRange
     samples: bool
+    zero: bool
     options: ReadOptions
     progress: Progress
 
@@ -70,7 +73,9 @@ def _incident_log(state_dir: Path, request: Request) -> str:
         try:
             recording = _open(state_dir / recorder.FOLDER_NAME, request.options, request)
             told = note("All that the daemon has recorded, on the device's clock.")
-            sections.append(section("Recorded traces", told, traces(Survey(recording, None, ()))))
+            sections.append(
+                section("Recorded traces", told, traces(Survey(recording, None, Site())))
+            )
         except InputError as error:  # the journal is worth having without them
             sections.append(section("Recorded traces", f"They could not be read: {error}"))
     return page(f"Incident log: {log.instrument or state_dir.resolve().name}", sections)
@@ -85,9 +90,14 @@ def _recording(path: Path, request: Request) -> Node:
         raise InputError("--exposures needs --model or --config, to read what is compared with it")
     options = request.options.for_model(model) if model else request.options
     recording = _open(path, options, request)
-    stretches = _logged(recording, request.exposures, options) if request.exposures else []
+    logged = _logged(recording, request.exposures, options) if request.exposures else None
+    first_air, stretches = (
+        first_air_of(recording.span()[0], logged, request.zero),
+        stretches_of(logged or ()),
+    )
     span, moments = (request.times.start, request.times.end), [each.end for each in stretches]
-    survey = Survey(recording, model, setup.config.alarm if setup else (), span, moments)
+    site = setup.site(first_air) if setup else Site(first_air=first_air)
+    survey = Survey(recording, model, site, span, moments)
     request.progress("drawing", 1.0)
     return [*recording_sections(survey, stretches)]
 
@@ -98,8 +108,8 @@ def _open(path: Path, options: ReadOptions, request: Request) -> Recording:
     return recording
 
 
-def _logged(recording: Recording, log: Path, options: ReadOptions) -> list[Stretch]:
+def _logged(recording: Recording, log: Path, options: ReadOptions) -> list[Exposure]:
     exposures = match_exposures([recording], read_exposure_log(log, options), log)
     if exposures[0].start is None:
         raise InputError(f"{log}: has no times, so there is nothing to list beside the readings")
-    return stretches_of(exposures)
+    return exposures
