@@ -8,8 +8,8 @@ from typing import Annotated
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
+from enose_daemon.bench.checkup import Checkup, check_up
 from enose_daemon.cli.common.output import Flag, print_json, print_table, progress_bar
-from enose_daemon.service.checkup import Checkup, check_up
 from enose_daemon.service.wording import printable
 
 

@@ -27,8 +27,8 @@ def keys(
     output
         Where to write the key, which is secret. NAME.key by default.
     """
+    from enose_daemon.service.bus.keys import make_client_key
     from enose_daemon.service.config import load_config
-    from enose_daemon.service.keys import make_client_key
     from enose_daemon.types.errors import InputError
 
     if (folder := load_config(config).bus.keys) is None:

@@ -11,7 +11,7 @@ from enose_daemon.client import NoAnswerError, request
 from enose_daemon.files.model_file import read_model, write_model
 from enose_daemon.service.config import load_config
 from enose_daemon.service.state import read_state
-from enose_daemon.service.unknowns import Unknowns
+from enose_daemon.service.unknowns.tracking import Unknowns
 from enose_daemon.service.wording import printable
 from enose_daemon.types.errors import InputError, blaming
 

@@ -21,7 +21,7 @@ def worker(endpoint: str, /, *, key: Path | None = None) -> None:
 
     from enose_daemon.client.sockets import connect
     from enose_daemon.service.logs import setup_logs
-    from enose_daemon.service.worker import serve
+    from enose_daemon.service.workers.worker import serve
 
     setup_logs()
     for number in STOP_SIGNALS:

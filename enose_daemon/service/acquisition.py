@@ -17,13 +17,13 @@ Arrival = Block | Notice | Exception  # an exception is the last; EndOfSamples i
 
 
 class Acquisition:
-    """`bell` is readable when something has arrived."""
+    """`wakeup_socket` is readable when something has arrived."""
 
     def __init__(self, driver: Driver[Any]) -> None:
         self.driver = driver
-        self.bell, self._clapper = socket.socketpair()
-        self.bell.setblocking(False)
-        self._clapper.setblocking(False)
+        self.wakeup_socket, self._wakeup_sender = socket.socketpair()
+        self.wakeup_socket.setblocking(False)
+        self._wakeup_sender.setblocking(False)
         self.polled_at: float | None = None  # by the monotonic clock; None until started
         self._arrivals: Handoff[Arrival] = Handoff()
         self._dropped: Gap | None = None
@@ -36,15 +36,15 @@ class Acquisition:
 
     def take(self) -> list[Arrival]:
         with suppress(BlockingIOError):
-            self.bell.recv(4096)
+            self.wakeup_socket.recv(4096)
         return self._arrivals.take()
 
     def close(self) -> None:
         self._stopping = True
         if self._thread.is_alive():
             self._thread.join(timeout=5)
-        self.bell.close()
-        self._clapper.close()
+        self.wakeup_socket.close()
+        self._wakeup_sender.close()
 
     def _run(self) -> None:
         try:
@@ -66,5 +66,5 @@ class Acquisition:
             self._arrivals.put(self._dropped)
             self._dropped = None
         self._arrivals.put(arrival)
-        with suppress(OSError):  # already ringing, or closed
-            self._clapper.send(b"!")
+        with suppress(OSError):  # already readable, or closed
+            self._wakeup_sender.send(b"!")

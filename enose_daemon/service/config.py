@@ -16,7 +16,7 @@ from pydantic import (
 
 from enose_daemon.alarms.limits import Limit, Seconds
 from enose_daemon.messages import DEFAULT_CONTROL, DEFAULT_PUBLISH
-from enose_daemon.service import endpoints
+from enose_daemon.service.bus import endpoints
 from enose_daemon.service.config_file import read_toml
 from enose_daemon.service.validation import validate
 

@@ -7,12 +7,12 @@ import zmq
 
 from enose_daemon.messages import encode_map
 from enose_daemon.service import notifiers, requests
-from enose_daemon.service.gate import Gate, waiting_messages
+from enose_daemon.service.bus.gate import Gate, waiting_messages
+from enose_daemon.service.bus.keys import Role
 from enose_daemon.service.journal import JournalError
-from enose_daemon.service.keys import Role
 from enose_daemon.service.monitor import Monitor
-from enose_daemon.service.pool import Pool
 from enose_daemon.service.reload import reload
+from enose_daemon.service.workers.pool import Pool
 from enose_daemon.types.errors import InputError
 
 LARGEST_REQUEST = 4096  # libzmq drops a peer that sends more, unread

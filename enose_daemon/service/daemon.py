@@ -10,22 +10,22 @@ import zmq
 
 from enose_daemon.operating_system import HANGUP_SIGNALS, STOP_SIGNALS
 from enose_daemon.service.acquisition import Acquisition
+from enose_daemon.service.bus.gate import Gate
+from enose_daemon.service.bus.keys import read_keyring
 from enose_daemon.service.control import Control
 from enose_daemon.service.device import make_driver
-from enose_daemon.service.gate import Gate
 from enose_daemon.service.journal import Journal
-from enose_daemon.service.keys import read_keyring
-from enose_daemon.service.locks import hold_lock
 from enose_daemon.service.logs import log, setup_logs
 from enose_daemon.service.monitor import Monitor
 from enose_daemon.service.outbox import Outbox
-from enose_daemon.service.pool import Pool
 from enose_daemon.service.publisher import Publisher
-from enose_daemon.service.recorder import Recorder
 from enose_daemon.service.reload import reload
 from enose_daemon.service.setup import Setup, load_setup
+from enose_daemon.service.storage.locks import hold_lock
+from enose_daemon.service.storage.recorder import Recorder
 from enose_daemon.service.systemd import Systemd
 from enose_daemon.service.wording import describe_result
+from enose_daemon.service.workers.pool import Pool
 from enose_daemon.types.errors import InputError
 from enose_drivers.block import Block
 from enose_drivers.contract import EndOfSamples
@@ -99,11 +99,11 @@ class Daemon:
     def _turn(self) -> None:
         backlog, driver = self._monitor.backlog, self._acquisition.driver
         wanted = not driver.can_wait or len(backlog) <= REPLAY_BACKLOG
-        bell = self._acquisition.bell.fileno()
-        self._poller.register(bell, zmq.POLLIN if wanted else 0)
+        wakeup_socket = self._acquisition.wakeup_socket.fileno()
+        self._poller.register(wakeup_socket, zmq.POLLIN if wanted else 0)
         ready = dict(self._poller.poll(TURN_MS))
         now = time.monotonic()
-        if bell in ready:
+        if wakeup_socket in ready:
             self._take_arrivals()
         for socket in self._pool.sockets:
             if socket in ready:

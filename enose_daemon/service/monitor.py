@@ -10,13 +10,13 @@ from enose_daemon.alarms.engine import AlarmEngine
 from enose_daemon.alarms.limits import no_such_analyte
 from enose_daemon.pipeline import Pipeline, Site
 from enose_daemon.service.arrivals import LEAST_LAPSE_SECONDS, Arrivals
-from enose_daemon.service.backlog import Backlog, restore_outputs
 from enose_daemon.service.bump import Trial
 from enose_daemon.service.outbox import Outbox
 from enose_daemon.service.reporter import Reporter
 from enose_daemon.service.setup import Setup
 from enose_daemon.service.state import SavedState, keep_refused, state_from_bytes
-from enose_daemon.service.work import PackedModel
+from enose_daemon.service.workers.backlog import Backlog, restore_outputs
+from enose_daemon.service.workers.protocol import PackedModel
 from enose_daemon.stream.first_air import FirstAir, Start
 from enose_daemon.stream.outputs import Output, Reading
 from enose_daemon.types.errors import InputError

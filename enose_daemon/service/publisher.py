@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import zmq
 
 from enose_daemon.messages import Message, encode
+from enose_daemon.service.bus.gate import Gate
 from enose_daemon.service.config import Config
-from enose_daemon.service.gate import Gate
 from enose_daemon.service.logs import log_message
 
 if TYPE_CHECKING:

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from enose_daemon.service.gate import Gate
-from enose_daemon.service.keys import read_keyring
+from enose_daemon.service.bus.gate import Gate
+from enose_daemon.service.bus.keys import read_keyring
 from enose_daemon.service.monitor import Monitor
 from enose_daemon.service.setup import load_setup
 from enose_daemon.types.errors import InputError

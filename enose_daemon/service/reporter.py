@@ -6,12 +6,12 @@ from typing import Any
 
 from enose_daemon.alarms.limits import Severity
 from enose_daemon.pipeline import Pipeline
-from enose_daemon.service.backlog import Job
 from enose_daemon.service.bump import BumpTest, Verdict
 from enose_daemon.service.outbox import Outbox
 from enose_daemon.service.setup import Setup
 from enose_daemon.service.state import SavedState
-from enose_daemon.service.unknowns import Unknowns
+from enose_daemon.service.unknowns.tracking import Unknowns
+from enose_daemon.service.workers.backlog import Job
 from enose_daemon.stream.outputs import (
     ChannelChange,
     EventEnd,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.cabin import STEP
-from enose_daemon.service.checkup import check_up
+from enose_daemon.bench.checkup import check_up
 from enose_sim import FilmArray
 from enose_sim.serving import serve
 from enose_sim.writers import write_recording

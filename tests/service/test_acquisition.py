@@ -53,7 +53,7 @@ def test_the_device_is_read_on_while_the_monitor_is_busy_and_the_loss_is_counted
         assert device.closed.wait(PATIENCE)
         arrivals = acquisition.take()
         while not any(isinstance(each, EndOfSamples) for each in arrivals):
-            assert select.select([acquisition.bell], [], [], PATIENCE)[0]
+            assert select.select([acquisition.wakeup_socket], [], [], PATIENCE)[0]
             arrivals += acquisition.take()
     kept = sum(len(each) for each in arrivals if isinstance(each, Block))
     [gap] = (each for each in arrivals if isinstance(each, Gap))

@@ -1,6 +1,6 @@
 import numpy as np
 
-from enose_daemon.service.backlog import MOST_READINGS, Backlog, restore_outputs
+from enose_daemon.service.workers.backlog import MOST_READINGS, Backlog, restore_outputs
 from enose_daemon.stream.outputs import ChannelChange, EventEnd, EventStart, Reading
 from enose_daemon.types.data import pack, unpack
 from enose_daemon.types.pattern import Pattern

@@ -7,7 +7,7 @@ import zmq
 
 from benchmarks.rig import ENOSE
 from enose_daemon.client import request, use_key
-from enose_daemon.service.keys import make_client_key, read_keyring
+from enose_daemon.service.bus.keys import make_client_key, read_keyring
 from enose_daemon.types.errors import InputError
 from tests.service.harness import PATIENCE, enose, free_endpoint, live, start_leak
 

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 import zmq
 
-from enose_daemon.service import work
-from enose_daemon.service.backlog import Backlog
+from enose_daemon.service.bus.gate import Gate
 from enose_daemon.service.config import Workers
-from enose_daemon.service.gate import Gate
-from enose_daemon.service.pool import TRIES, Pool
-from enose_daemon.service.worker import Worker
+from enose_daemon.service.workers import protocol
+from enose_daemon.service.workers.backlog import Backlog
+from enose_daemon.service.workers.pool import TRIES, Pool
+from enose_daemon.service.workers.worker import Worker
 from enose_daemon.stream.outputs import Reading
 from enose_daemon.types.pattern import Pattern
 from tests.service.harness import (
@@ -40,13 +40,15 @@ class Bench:
         self.backlog, self.now = Backlog(), 0.0
 
     def submit(self, *patterns):
-        self.backlog.add([Reading(0, each) for each in patterns], work.PackedModel(calibrated()))
+        self.backlog.add(
+            [Reading(0, each) for each in patterns], protocol.PackedModel(calibrated())
+        )
 
     def hire(self):
         socket = self.gate.socket(zmq.DEALER, rcvtimeo=int(PATIENCE * 1000))
         socket.connect(self.endpoint)
-        self.say(socket, work.encode("ready"))
-        assert work.decode(socket.recv())["kind"] == "welcome"
+        self.say(socket, protocol.encode("ready"))
+        assert protocol.decode(socket.recv())["kind"] == "welcome"
         return SimpleNamespace(socket=socket, worker=Worker())
 
     def say(self, socket, message):
@@ -63,7 +65,7 @@ class Bench:
     def finish(self, hired):
         results = []
         while self.backlog:
-            if reply := hired.worker.answer(work.decode(hired.socket.recv())):
+            if reply := hired.worker.answer(protocol.decode(hired.socket.recv())):
                 self.say(hired.socket, reply)
             results += [job.result for job in self.backlog.take_solved()]
         return results
@@ -85,10 +87,12 @@ def test_a_pattern_that_chokes_the_worker_costs_only_its_own_answer(bench):
 def test_a_hung_workers_request_goes_to_another_and_its_late_answer_is_ignored(bench):
     bench.submit(AMMONIA)
     hung = bench.hire()
-    request = work.decode(hung.socket.recv())
+    request = protocol.decode(hung.socket.recv())
     bench.wait(TIMEOUT + 1)
     other = bench.hire()
-    bench.say(hung.socket, work.encode("solved", id=request["id"], results=[{"status": "none"}]))
+    bench.say(
+        hung.socket, protocol.encode("solved", id=request["id"], results=[{"status": "none"}])
+    )
     assert [result.status for result in bench.finish(other)] == ["identified"]
     assert "a worker gave no answer in 10 s" in bench.reports
 
@@ -96,8 +100,8 @@ def test_a_hung_workers_request_goes_to_another_and_its_late_answer_is_ignored(b
 def test_a_second_try_goes_to_another_worker(bench):
     bench.submit(AMMONIA)
     broken, sound = bench.hire(), bench.hire()
-    request = work.decode(broken.socket.recv())
-    bench.say(broken.socket, work.encode("failed", id=request["id"], error="out of memory"))
+    request = protocol.decode(broken.socket.recv())
+    bench.say(broken.socket, protocol.encode("failed", id=request["id"], error="out of memory"))
     assert [result.status for result in bench.finish(sound)] == ["identified"]
 
 
@@ -105,9 +109,9 @@ def test_a_second_try_goes_to_another_worker(bench):
 def test_a_worker_that_talks_nonsense_is_dismissed(bench, results):
     bench.submit(AMMONIA)
     bad = bench.hire()
-    request = work.decode(bad.socket.recv())
-    bench.say(bad.socket, work.encode("solved", id=request["id"], results=results))
-    assert work.decode(bad.socket.recv())["kind"] == "refused"
+    request = protocol.decode(bad.socket.recv())
+    bench.say(bad.socket, protocol.encode("solved", id=request["id"], results=results))
+    assert protocol.decode(bad.socket.recv())["kind"] == "refused"
     assert [result.status for result in bench.finish(bench.hire())] == ["identified"]
 
 

@@ -6,8 +6,7 @@ import numpy as np
 from enose_daemon.files.recording import open_recording
 from enose_daemon.service.config import Config
 from enose_daemon.service.device import make_driver
-from enose_daemon.service.recorder import Recorder
-from enose_daemon.service.rotation import RotatingFiles
+from enose_daemon.service.storage.recorder import Recorder, RotatingFiles
 from enose_drivers.block import Block
 from enose_drivers.contract import DeviceInfo
 from enose_drivers.notices import Connected
@@ -47,7 +46,7 @@ def recorder_of(folder, source):
 
 
 def test_small_blocks_reach_the_disk_in_batches(tmp_path, monkeypatch):
-    monkeypatch.setattr("enose_daemon.service.recorder.BATCH_SECONDS", 1000)
+    monkeypatch.setattr("enose_daemon.service.storage.recorder.BATCH_SECONDS", 1000)
     with recorder_of(tmp_path, "flight.csv"):
         assert not list(tmp_path.iterdir())
     [file] = tmp_path.glob("recordings/*")

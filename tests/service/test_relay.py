@@ -6,8 +6,8 @@ import psutil
 import pytest
 import zmq
 
-from enose_daemon.service.gate import Gate, waiting_messages
-from enose_daemon.service.relay import ALLOWANCE
+from enose_daemon.service.bus.gate import Gate, waiting_messages
+from enose_daemon.service.bus.relay import ALLOWANCE
 from tests.service.harness import PATIENCE, free_endpoint, live
 
 WAIT_MS = int(PATIENCE * 1000)

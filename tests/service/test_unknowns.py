@@ -6,8 +6,8 @@ import pytest
 
 from enose_daemon.calibration.separation.naming import with_named_source
 from enose_daemon.files.model_file import read_model
-from enose_daemon.service.unknowns import Unknowns
-from enose_daemon.service.unknowns_catalogue import MOST_EVENTS, MOST_SOURCES, Catalogue
+from enose_daemon.service.unknowns.catalogue import MOST_EVENTS, MOST_SOURCES, Catalogue
+from enose_daemon.service.unknowns.tracking import Unknowns
 from enose_daemon.types.data import pack, unpack
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.pattern import Pattern

@@ -12,7 +12,7 @@ from enose_daemon.alarms.duration import parse_duration
 from enose_daemon.cli.common.output import Flag
 from enose_daemon.client import Address
 from enose_daemon.messages import DEFAULT_CONTROL, DEFAULT_PUBLISH, Message
-from enose_daemon.service import endpoints
+from enose_daemon.service.bus import endpoints
 from enose_daemon.service.config_file import LOCAL_KEY, read_toml
 from enose_daemon.service.wording import describe
 from enose_daemon.types.errors import InputError

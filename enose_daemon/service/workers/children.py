@@ -16,7 +16,7 @@ LONGEST_PAUSE = 30.0
 class Child:
     """One place for a worker, filled again whenever it is empty."""
 
-    def __init__(self, endpoint: str, module: str = "enose_daemon.service.worker") -> None:
+    def __init__(self, endpoint: str, module: str = "enose_daemon.service.workers.worker") -> None:
         self._endpoint, self._module = endpoint, module
         self._process: subprocess.Popen[bytes] | None = None
         self._start_at = 0.0

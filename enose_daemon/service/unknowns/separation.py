@@ -4,8 +4,8 @@ from typing import Any
 
 import zmq
 
-from enose_daemon.service import work
-from enose_daemon.service.children import Child, connect_to_parent
+from enose_daemon.service.workers import protocol
+from enose_daemon.service.workers.children import Child, connect_to_parent
 from enose_daemon.types.data import Floats
 
 LONGEST_SECONDS = 300
@@ -20,7 +20,7 @@ class Separation:
     """The monitor's side: `ready` is answered with `separate`, and that with `separated`."""
 
     def __init__(self, responses: Floats) -> None:
-        self._request = work.encode("separate", responses=responses)
+        self._request = protocol.encode("separate", responses=responses)
         try:
             self._socket = zmq.Context().socket(zmq.ROUTER)
             self._socket.maxmsgsize = LARGEST_MESSAGE
@@ -42,7 +42,7 @@ class Separation:
         name, *_, raw = self._socket.recv_multipart()
         if name != self._child.name:
             return None
-        if (message := work.decode(raw))["kind"] == "separated":
+        if (message := protocol.decode(raw))["kind"] == "separated":
             return message
         self._child.greeted()
         self._socket.send_multipart([name, self._request])
@@ -55,14 +55,14 @@ class Separation:
 
 def _separate_once() -> None:
     socket, parent_gone = connect_to_parent()
-    socket.send(work.encode("ready"))
+    socket.send(protocol.encode("ready"))
     if zmq.select([socket, parent_gone], [], [], LONGEST_SECONDS)[0] != [socket]:
         return
-    responses = work.decode(socket.recv())["responses"]
+    responses = protocol.decode(socket.recv())["responses"]
 
     from enose_daemon.calibration.separation.sources import find_sources
 
-    socket.send(work.encode("separated", **vars(find_sources(responses))))
+    socket.send(protocol.encode("separated", **vars(find_sources(responses))))
     # Leaving before the monitor has read the answer would look like a crash.
     parent_gone.poll(LONGEST_SECONDS * 1000)
 

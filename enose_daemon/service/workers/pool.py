@@ -7,11 +7,11 @@ from typing import Any
 
 import zmq
 
-from enose_daemon.service import work
-from enose_daemon.service.backlog import Backlog, Job
-from enose_daemon.service.children import Child
+from enose_daemon.service.bus.gate import Gate, Socket, waiting_messages
 from enose_daemon.service.config import Workers
-from enose_daemon.service.gate import Gate, Socket, waiting_messages
+from enose_daemon.service.workers import protocol
+from enose_daemon.service.workers.backlog import Backlog, Job
+from enose_daemon.service.workers.children import Child
 from enose_daemon.types.result import Result, invalid
 
 TRIES = 3
@@ -59,9 +59,9 @@ class Pool:
                 continue
             peer = self.peers.get(name.bytes) or Peer(socket, name.bytes, child, now)
             try:
-                self._hear(peer, work.decode(rest[-1].bytes), now)
+                self._hear(peer, protocol.decode(rest[-1].bytes), now)
             except (ValueError, KeyError, TypeError) as error:
-                self._send(peer, work.encode("refused", error=f"{error!s:.200}"))
+                self._send(peer, protocol.encode("refused", error=f"{error!s:.200}"))
                 self._lose(peer, "sent a bad message")
 
     def supervise(self, now: float) -> None:
@@ -97,21 +97,21 @@ class Pool:
         elif peer.jobs and message.get("id") == peer.request:
             self._take_answer(peer, message)
         elif not peer.jobs:
-            self._send(peer, work.encode("wait"))
+            self._send(peer, protocol.encode("wait"))
         if not peer.jobs:
-            peer.deadline = now + work.READY_SECONDS + self._timeout
+            peer.deadline = now + protocol.READY_SECONDS + self._timeout
 
     def _welcome(self, peer: Peer) -> None:
         self.peers[peer.name] = peer
         if peer.child:
             peer.child.greeted()
-        self._send(peer, work.encode("welcome"))
+        self._send(peer, protocol.encode("welcome"))
         self._report(True, "a worker is ready")
 
     def _take_answer(self, peer: Peer, message: dict[str, Any]) -> None:
         if message["kind"] == "fetch":
             model = peer.jobs[0].model
-            self._send(peer, work.encode("model", model=model.hash, data=model.data))
+            self._send(peer, protocol.encode("model", model=model.hash, data=model.data))
             self._ask(peer)
         elif message["kind"] == "failed":
             self._take_back(peer, f"failed: {message['error']!s:.200}")
@@ -125,7 +125,7 @@ class Pool:
         patterns = [job.pattern for job in peer.jobs]
         model = peer.jobs[0].model.hash
         if not self._send(
-            peer, work.encode("solve", id=peer.request, model=model, patterns=patterns)
+            peer, protocol.encode("solve", id=peer.request, model=model, patterns=patterns)
         ):
             self._take_back(peer, None)
             self._lose(peer, "left")

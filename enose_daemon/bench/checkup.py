@@ -1,23 +1,89 @@
 """Whether a config, its model and its device will work together."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from enose_daemon.files.blocks import join_blocks
-from enose_daemon.service.checkup_channels import Channel, judge_channels, rate_of
 from enose_daemon.service.config import load_config
 from enose_daemon.service.device import make_driver
-from enose_daemon.service.locks import may_be_held
 from enose_daemon.service.setup import load_setup
 from enose_daemon.service.state import read_state
+from enose_daemon.service.storage.locks import may_be_held
+from enose_daemon.stream.noise import white_noise_of
+from enose_daemon.types.data import Floats
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.model import Model
 from enose_daemon.types.progress import Progress
+from enose_daemon.types.stream import StreamSettings
 from enose_drivers.block import Block
 from enose_drivers.contract import DeviceInfo
 from enose_drivers.survey import Survey, survey
 
 RACING = 300  # times the host's clock: milliseconds that are taken for seconds give 1000
+FEWEST_TO_JUDGE = 8  # samples
+NOISY = 5.0  # times the noise at calibration
+
+
+@dataclass
+class Channel:
+    """`noise` is the standard deviation of one sample, in the unit of `value`."""
+
+    name: str
+    value: float | None
+    noise: float | None
+    trouble: str | None = None
+    in_model: bool = False
+    noise_ratio: float | None = None  # to the noise at calibration
+
+
+def rate_of(block: Block) -> float | None:
+    span = float(np.ptp(block.times))
+    return (len(block) - 1) / span if span else None
+
+
+def judge_channels(
+    names: Sequence[str], block: Block, model: Model | None, columns: Sequence[int]
+) -> list[Channel]:
+    """`columns` are the places of the model's channels among `names`."""
+    channels = [_measure(name, values) for name, values in zip(names, block.values.T, strict=True)]
+    settings = model.stream if model else None
+    rate = rate_of(block)
+    for place, column in enumerate(columns):
+        channels[column].in_model = True
+        if isinstance(settings, StreamSettings) and settings.measured and rate:
+            _compare(channels[column], block.values[:, column], settings, place, rate)
+    return channels
+
+
+def _measure(name: str, values: Floats) -> Channel:
+    good = values[np.isfinite(values)]
+    if len(good) <= len(values) / 2:
+        return Channel(name, None, None, "off scale" if np.isinf(values).any() else "no value")
+    noise = None
+    if len(good) > 2:
+        # A coarse converter may repeat itself more often than not, which a median cannot see.
+        noise = float(white_noise_of(good[:, None])[0] or good.std())
+    return Channel(name, float(np.median(good)), noise)
+
+
+def _compare(
+    channel: Channel, values: Floats, settings: StreamSettings, place: int, rate: float
+) -> None:
+    if channel.value is None or channel.noise is None or len(values) < FEWEST_TO_JUDGE:
+        return
+    scale = abs(channel.value) if settings.response == "dR/R0" else 1.0
+    if not scale or (
+        settings.noise_exceeds_lsb[place] and np.ptp(values[np.isfinite(values)]) == 0
+    ):
+        channel.trouble = "stuck"
+        return
+    noise_of_a_bin = channel.noise / np.sqrt(max(settings.step * rate, 1))
+    channel.noise_ratio = float(noise_of_a_bin / scale / settings.noise[place])
+    if channel.noise_ratio > NOISY:
+        channel.trouble = "noisy"
 
 
 @dataclass

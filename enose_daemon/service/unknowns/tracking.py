@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from enose_daemon.inference.forward.curves import expected_response
-from enose_daemon.service.unknowns_catalogue import Catalogue
-from enose_daemon.service.unknowns_worker import Separation, SeparationError
+from enose_daemon.service.unknowns.catalogue import Catalogue
+from enose_daemon.service.unknowns.separation import Separation, SeparationError
 from enose_daemon.types.data import Floats
 from enose_daemon.types.model import Model
 from enose_daemon.types.pattern import Pattern

@@ -7,9 +7,9 @@ from typing import Any
 import zmq
 
 from enose_daemon.inference.solver import Solver
-from enose_daemon.service import work
-from enose_daemon.service.children import connect_to_parent
 from enose_daemon.service.logs import Trouble
+from enose_daemon.service.workers import protocol
+from enose_daemon.service.workers.children import connect_to_parent
 from enose_daemon.types.data import unpack
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.model import Model
@@ -30,7 +30,7 @@ class Worker:
     def answer(self, message: dict[str, Any]) -> bytes | None:
         match message["kind"]:
             case "solve" if message["model"] != self._model_hash:
-                return work.encode("fetch", id=message["id"])
+                return protocol.encode("fetch", id=message["id"])
             case "solve":
                 return self._solve(message["id"], message["patterns"])
             case "model":
@@ -50,8 +50,10 @@ class Worker:
                 self._solver = Solver(model.analytes, model.engine)
             results = self._solver.solve([Pattern.model_validate(each) for each in patterns])
         except Exception as error:  # the monitor reports it, and decides on another try
-            return work.encode("failed", id=request, error=f"{type(error).__name__}: {error}")
-        return work.encode("solved", id=request, results=[result.fields() for result in results])
+            return protocol.encode("failed", id=request, error=f"{type(error).__name__}: {error}")
+        return protocol.encode(
+            "solved", id=request, results=[result.fields() for result in results]
+        )
 
 
 def serve(connect: Callable[[], zmq.Socket[bytes]]) -> None:
@@ -69,18 +71,18 @@ def _work(worker: Worker, socket: zmq.Socket[bytes], *interrupts: zmq.Socket[byt
 
     A daemon that lost power leaves a link that looks open.
     """
-    reply: bytes | None = work.encode("ready")
+    reply: bytes | None = protocol.encode("ready")
     unanswered = 0
     while unanswered < OFFERS_TO_A_SILENT_DAEMON:
         if reply and socket.poll(0, zmq.POLLOUT):
             socket.send(reply)
-        ready, _, _ = zmq.select([socket, *interrupts], [], [], work.READY_SECONDS)
+        ready, _, _ = zmq.select([socket, *interrupts], [], [], protocol.READY_SECONDS)
         if any(each in ready for each in interrupts):
             return
         if ready:
-            reply, unanswered = worker.answer(work.decode(socket.recv())), 0
+            reply, unanswered = worker.answer(protocol.decode(socket.recv())), 0
         else:
-            reply, unanswered = work.encode("ready"), unanswered + 1
+            reply, unanswered = protocol.encode("ready"), unanswered + 1
 
 
 if __name__ == "__main__":

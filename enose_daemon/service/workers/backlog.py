@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from typing import Any, get_args
 
-from enose_daemon.service.work import PackedModel
+from enose_daemon.service.workers.protocol import PackedModel
 from enose_daemon.stream.outputs import Bounds, EventEnd, Output, Reading
 from enose_daemon.types.pattern import Pattern
 from enose_daemon.types.result import Result

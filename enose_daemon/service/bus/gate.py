@@ -7,10 +7,10 @@ from pathlib import Path
 import zmq
 from zmq.utils import z85
 
-from enose_daemon.service.keys import Keyring, Role
-from enose_daemon.service.locks import hold_lock
+from enose_daemon.service.bus.keys import Keyring, Role
+from enose_daemon.service.bus.relay import UNREAD_CHUNKS, Relay
 from enose_daemon.service.logs import Trouble
-from enose_daemon.service.relay import UNREAD_CHUNKS, Relay
+from enose_daemon.service.storage.locks import hold_lock
 from enose_daemon.types.errors import InputError
 
 Socket = zmq.Socket[bytes]

@@ -1,0 +1,1 @@
+"""The daemon's ZeroMQ endpoints, and who may use them."""

@@ -1,0 +1,1 @@
+"""Gases that the model does not know, told apart and counted."""

@@ -1,0 +1,1 @@
+"""The processes that solve patterns, and the queue of work for them."""
