@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from enose_daemon.analysis.many_recordings import Analysis, analyze_many
+from enose_daemon.analysis.responses import analyze_exposures
 from enose_daemon.analysis.rows import Identification, identify_rows
-from enose_daemon.files.exposures import exposures_from_folders, read_exposure_log
-from enose_daemon.files.matching import match_exposures
+from enose_daemon.files.exposures import read_exposure_log, recordings_in
+from enose_daemon.files.labelling import find_labels
 from enose_daemon.files.model_file import read_model, write_model
 from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions
-from enose_daemon.files.paths import expand_folders
+from enose_daemon.files.paths import classes_by_folder, expand_folders
 from enose_daemon.files.patterns import PatternTable
 from enose_daemon.files.patterns import read_pattern_table as read_table
 from enose_daemon.files.recording import Recording
@@ -54,8 +55,9 @@ def calibrate(
     options: ReadOptions = DEFAULT_OPTIONS,
     progress: Progress = silent,
 ) -> "Calibration":
-    """Fit a model to pattern tables, recordings with an exposure log, or a folder of sniffs."""
+    """Fit a model to pattern tables, recordings with labels or a log, or a folder of sniffs."""
     # Fitting needs scikit-learn, which takes seconds to load.
+    from enose_daemon.calibration.colocation.flow import fit_to_reference
     from enose_daemon.calibration.flow import extend_model, fit_model
     from enose_daemon.calibration.lesson import load_examples
 
@@ -64,6 +66,10 @@ def calibrate(
         raise InputError("an extended model keeps its engine, its response and its channels")
     log = Path(exposures) if exposures else None
     lesson = load_examples([Path(each) for each in inputs], log, options, progress, known)
+    if lesson.settings and lesson.settings.kind == "colocation":
+        if engine or response:
+            raise InputError("beside a reference analyser, --engine and --response do not apply")
+        return fit_to_reference(lesson, progress, known)
     if known:
         return extend_model(known, lesson, progress)
     return fit_model(lesson, engine, response, progress)
@@ -78,9 +84,9 @@ def identify(
 ) -> Identification:
     """One result for each row of a table, or of an array in the order of the model's channels."""
     model = _model(model)
-    if model.stream and (model.stream.kind == "sniff" or model.stream.tracking):
+    if not model.reads_responses:
         raise InputError(
-            "the model reads how responses change in time, which a table's rows do not show. "
+            "the model reads samples in time, and not the response to one exposure. "
             "Use `enose analyze` on recordings"
         )
     if isinstance(table, Path | str):
@@ -93,6 +99,7 @@ def analyze(
     model: Model | File,
     exposures: File | None = None,
     whole: bool = False,
+    each_exposure: bool = False,
     readings: bool = False,
     zero: bool = False,
     filter_removes: Sequence[str] = (),
@@ -103,6 +110,7 @@ def analyze(
 ) -> Analysis:
     """Find and identify the events in recordings or, with `whole`, take each as one sniff.
 
+    With `each_exposure`, each logged exposure is read against the air just before it instead.
     `zero` declares each recording's first air clean. `filter_removes` names the analytes that the
     device's reference air is free of.
     """
@@ -110,20 +118,31 @@ def analyze(
     check_filter(model, filter_removes, "--filter-removes")
     options = options.for_model(model)
     log = Path(exposures) if exposures else None
-    opened = [recording for each in recordings for recording in _open(each, options, log)]
+    if log and not recordings:
+        recordings = tuple(recordings_in(read_exposure_log(log, options, each_exposure)))
+    others = log or options.reference
+    opened = [recording for each in recordings for recording in _open(each, options, others)]
     if not opened:
-        raise InputError("give at least one recording")
-    if whole and readings:
-        raise InputError("a whole sniff has one result and no readings: choose one of the two")
-    if log:
-        truth = match_exposures(opened, read_exposure_log(log, options), log)
-    else:
-        folders = [Path(each) for each in recordings if whole and isinstance(each, Path | str)]
-        truth = exposures_from_folders(folders)
+        raise InputError("give at least one recording, or a log with a `recording` column")
+    if whole + each_exposure + readings > 1:
+        raise InputError("choose one of --whole, --each-exposure and --readings")
+    paths = [Path(each) for each in recordings if isinstance(each, Path | str)]
+    folders = classes_by_folder(paths) if whole or options.says_recording else {}
+    labels = find_labels(
+        opened,
+        log,
+        options,
+        model.analytes,
+        folders=folders,
+        as_sniffs=whole,
+        valve_times=each_exposure,
+    )
+    if each_exposure:
+        return analyze_exposures(opened, model, labels.exposures, progress)
     return analyze_many(
         opened,
         model,
-        truth,
+        labels,
         whole=whole,
         keep_readings=readings,
         zero=zero,

@@ -26,11 +26,12 @@ def test_the_documented_example_runs(tmp_path, monkeypatch):
 
 
 def test_the_documented_files_can_be_read(tmp_path):
-    paths = [tmp_path / name for name in ("recording", "table", "log")]
+    paths = [tmp_path / name for name in ("recording", "rows", "table", "log")]
     for path, text in zip(paths, examples("files.md", "csv"), strict=True):
         path.write_text(text)
-    assert api.read(paths[0]).channels == api.read_table(paths[1]).channels == ("s1", "s2")
-    assert [row.concentration for row in read_exposure_log(paths[2])] == [20, 20, 0.5]
+    assert api.read(paths[0]).channels == api.read_table(paths[2]).channels == ("s1", "s2")
+    assert [row.concentration for row in read_exposure_log(paths[3])] == [20, 20, 0.5]
+    assert api.read(paths[1]).channels == ("mq2", "mq3")
 
 
 def test_an_array_is_identified_in_the_models_order():

@@ -21,6 +21,8 @@ BLIND_AFTER = 60.0
 BLIND_AFTER_PLANNED = 1800.0
 # A longer step between two readings is a gap in the samples, and counts as no more than this.
 LONGEST_HOLD = 300.0
+# But a step like the one before it is a slow device's period, up to about an hour.
+LONGEST_PERIOD = 4000.0
 
 Alert = tuple[str, dict[str, Any]]  # the topic and the fields of a message to journal
 
@@ -30,6 +32,7 @@ class _State(BaseModel):
     rules: dict[str, LimitRule] = {}
     unmeasured: UnmeasuredRule = UnmeasuredRule()
     time: float | None = None
+    step: float = 0.0  # the seconds between the latest two readings
     reading: Result = invalid(Reason.WARM_UP)
     blindness: float = 0.0  # the share of the allowed time without a reading that is used up
 
@@ -60,8 +63,9 @@ class AlarmEngine:
         """Each reading, in order. `time` is None for one that no sample gave: a lost device."""
         state, evidence = self._state, evidence or Evidence(result)
         step = 0.0 if time is None or state.time is None else time - state.time
-        held = min(max(step, 0.0), LONGEST_HOLD)
-        state.time, state.reading = time, result
+        is_usual = step <= min(1.5 * state.step, LONGEST_PERIOD)
+        held = max(0.0, step if is_usual else min(step, LONGEST_HOLD))
+        state.time, state.reading, state.step = time, result, step
         for rule in state.rules.values():
             calibrated = self._units.get(rule.limit.analyte) == rule.unit
             rule.judge(evidence, held, calibrated, self._board)

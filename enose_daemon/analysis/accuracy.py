@@ -1,14 +1,23 @@
 """A model's results on a user's own labelled data, beside the truth."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
 from enose_daemon.analysis.findings import Findings
+from enose_daemon.calibration.colocation.pairing import (
+    amounts_of,
+    merged_analytes,
+    pair_with_reference,
+)
+from enose_daemon.calibration.colocation.scores import score_amounts
 from enose_daemon.calibration.scoring import score
+from enose_daemon.files.labelling import Truth
 from enose_daemon.files.labels import is_clean_air, label_key
+from enose_daemon.files.recording import ArrayRecording
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.data import Floats
 from enose_daemon.types.errors import InputError
@@ -16,6 +25,7 @@ from enose_daemon.types.exposure import Exposure
 from enose_daemon.types.model import Model
 from enose_daemon.types.result import Result
 from enose_daemon.types.scores import Scores
+from enose_drivers.block import Block
 
 
 @dataclass(frozen=True)
@@ -64,6 +74,28 @@ def score_cases(model: Model, cases: Sequence[Case]) -> Scores | None:
         for exposure in exposures:
             row[places[label_key(exposure.analyte)]] += exposure.concentration or 1.0
     return score_rows(model, list(analytes.values()), amounts, [result for _, result in cases])
+
+
+def score_readings(
+    model: Model, found: Sequence[Findings], truths: Mapping[Path, Truth]
+) -> Scores | None:
+    """Against a reference analyser, with the readings averaged over each of its periods."""
+    compared = [(each, truths[each.recording]) for each in found if each.recording in truths]
+    names = [analyte.name for analyte in model.analytes]
+    recordings = [
+        ArrayRecording(
+            names, Block(table[:, 0], table[:, 1:]), None, each.recording, reports_gaps=False
+        )
+        for each, _ in compared
+        if (table := each.readings) is not None
+    ]
+    if not recordings:
+        return None
+    pairs = pair_with_reference(recordings, [truth for _, truth in compared])[0]
+    merged_analytes([model.analytes, pairs.analytes])  # their units must agree
+    truth = amounts_of(model.analytes, pairs.analytes, pairs.amounts)
+    read = pairs.responses[:, : len(names)]
+    return score_amounts(model.analytes, truth, read) if np.isfinite(truth + read).any() else None
 
 
 def stretches_of(exposures: Sequence[Exposure]) -> list[Stretch]:

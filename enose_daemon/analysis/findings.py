@@ -19,7 +19,7 @@ from enose_daemon.types.data import Floats
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.model import Model
 from enose_daemon.types.reasons import Reason
-from enose_daemon.types.result import Result, invalid
+from enose_daemon.types.result import Finding, Result, invalid
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def find_events(
     moments: Sequence[float] = (),
 ) -> Findings:
     events, at_moments, blindness = [], list[Result](), _Blindness(model)
-    readings = _Readings(model.analytes)
+    readings, means = _Readings(model.analytes), _Means(model)
     current = invalid("before the first sample")
     for output, result, _ in analyze_recording(recording, model, site):
         if isinstance(output, EventEnd) and result and result.status != "none":
@@ -63,10 +63,12 @@ def find_events(
                 at_moments.append(current)
             current = result
             blindness.read(output.time, result)
+            means.add(result)
             if keep_readings:
                 readings.add(output.time, result)
     at_moments += [current] * (len(moments) - len(at_moments))
     first, last = recording.span()
+    events += means.results(first, last)
     is_of_sniffs = model.stream is not None and model.stream.kind == "sniff"
     if not blindness.has_seen and not events:
         # No events must not pass for clean air.
@@ -106,6 +108,36 @@ class _Readings:
 
     def table(self) -> Floats:
         return np.array(self._cells).reshape(-1, 1 + len(self._names))
+
+
+class _Means:
+    """A model from beside a reference analyser has no events. Its means stand in for them."""
+
+    def __init__(self, model: Model) -> None:
+        self._analytes = model.analytes if model.engine.kind == "colocation" else ()
+        self._sums = np.zeros((len(self._analytes), 3))
+        self._count = self._unknown = 0
+
+    def add(self, result: Result) -> None:
+        if self._analytes and result.analytes:
+            self._sums += np.array([(x.concentration, x.low, x.high) for x in result.analytes])
+            self._count += 1
+        self._unknown += result.status == "unknown"
+
+    def results(self, first: float, last: float) -> list[Result]:
+        if not self._analytes or not (self._count or self._unknown):
+            return []
+        rows = zip(self._analytes, (self._sums / max(1, self._count)).tolist(), strict=True)
+        found = tuple(
+            Finding(name=analyte.name, concentration=amount, unit=analyte.unit, low=low, high=high)
+            for analyte, (amount, low, high) in rows
+        )
+        times = {"start": first, "end": last}
+        results = [Result(status="identified", analytes=found)] if self._count else []
+        if self._unknown:
+            reason = f"{self._unknown:,} readings were far from anything that the calibration saw"
+            results.append(Result(status="unknown", reason=reason))
+        return [result.model_copy(update=times) for result in results]
 
 
 class _Blindness:

@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from operator import call
-from pathlib import Path
 
-from enose_daemon.analysis.accuracy import Case, cases_of, score_cases, stretches_of
+from enose_daemon.analysis.accuracy import Case, cases_of, score_cases, score_readings, stretches_of
 from enose_daemon.analysis.findings import Findings, find_events, find_whole
+from enose_daemon.files.labelling import Labels
 from enose_daemon.files.recording import Recording
 from enose_daemon.pipeline import Site, first_air_of
 from enose_daemon.types.errors import InputError
-from enose_daemon.types.exposure import Exposure
 from enose_daemon.types.model import Model
 from enose_daemon.types.progress import Progress, silent
 from enose_daemon.types.result import Result
@@ -36,7 +35,7 @@ class Analysis:
 def analyze_many(
     recordings: Sequence[Recording],
     model: Model,
-    exposures: Sequence[Exposure] = (),
+    labels: Labels,
     *,
     whole: bool = False,
     keep_readings: bool = False,
@@ -47,29 +46,37 @@ def analyze_many(
     progress: Progress = silent,
 ) -> Analysis:
     """Each exposure's `recording` is the path of one of `recordings`."""
-    if exposures and exposures[0].start is None and not whole:
+    if labels.exposures and labels.exposures[0].start is None and not whole:
         raise InputError("the exposure log has no times, so each file is one sniff. Give --whole")
-    logged: dict[Path | None, list[Exposure]] = {recording.path: [] for recording in recordings}
-    for exposure in exposures:
-        logged[exposure.recording].append(exposure)
-    stretches = {path: stretches_of(rows) for path, rows in logged.items()}
+    logged = {recording.path: labels.of(recording.path) for recording in recordings}
+    stretches = {path: stretches_of(rows or ()) for path, rows in logged.items()}
+    is_colocated = model.engine.kind == "colocation"
 
     def job_for(recording: Recording) -> Job:
         if whole:
             return partial(find_whole, recording, model)
-        log = logged[recording.path] if exposures else None
+        log = labels.vouching_for(recording.path)
         first_air = first_air_of(recording.span()[0] if log else 0.0, log, zero)
         site, ends = Site((), filter_removes, first_air), [s.end for s in stretches[recording.path]]
-        return partial(find_events, recording, model, site, keep_readings, ends)
+        is_compared = is_colocated and recording.path in labels.truths
+        return partial(find_events, recording, model, site, keep_readings or is_compared, ends)
 
     work = [job_for(recording) for recording in recordings]
     found = list(_run(work, recordings, jobs, cluster, progress))
+    if is_colocated:
+        return Analysis(found, score_readings(model, found, labels.truths))
     cases: list[Case] = []
-    for findings in found if exposures else ():
-        if not whole:
-            cases += cases_of(findings, stretches[findings.recording])
-        elif rows := logged[findings.recording]:
+    for findings in found:
+        path = findings.recording
+        if whole and (rows := logged[path]):
             cases.append((rows, findings.results[0]))
+        elif not whole and logged[path] is not None:
+            every = cases_of(findings, stretches[path])
+            cases += [
+                (rows, x)
+                for rows, x in every
+                if rows or labels.is_known(path, x.detected_at or 0.0)
+            ]
     return Analysis(found, score_cases(model, cases) if cases else None)
 
 

@@ -6,13 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from enose_daemon.analysis.accuracy import stretches_of
+from enose_daemon.analysis.accuracy import Case, score_cases, stretches_of
+from enose_daemon.analysis.findings import Findings
+from enose_daemon.analysis.many_recordings import Analysis
 from enose_daemon.files.blocks import window_means
+from enose_daemon.files.patterns import patterns_of
 from enose_daemon.files.recording import Recording
+from enose_daemon.inference.solver import Solver
 from enose_daemon.types.data import Floats
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.exposure import Exposure
-from enose_daemon.types.stream import Response
+from enose_daemon.types.model import Model
+from enose_daemon.types.progress import Progress
+from enose_daemon.types.stream import Response, StreamSettings
 from enose_drivers.block import Stage
 
 WINDOW_SHARE = 0.25  # of an exposure at its end, and of the clean air before it, that is averaged
@@ -68,6 +74,40 @@ def exposure_responses(
         ExposureResponse(recording.path, each.start, each.end, each.exposures, change)
         for each, change in zip(stretches, changes, strict=True)
     ]
+
+
+def analyze_exposures(
+    recordings: Sequence[Recording], model: Model, exposures: Sequence[Exposure], progress: Progress
+) -> Analysis:
+    """One result for each exposure, with its times, and the scores if the gases are known."""
+    if not model.reads_responses:
+        raise InputError(
+            "--each-exposure needs a model of settled responses. Make a table of them with "
+            "`enose export --responses`, and calibrate on that"
+        )
+    settings = model.stream if isinstance(model.stream, StreamSettings) else None
+    solver, found, cases = Solver(model.analytes, model.engine), [], list[Case]()
+    for done, recording in enumerate(recordings):
+        progress("analyzing", done / len(recordings))
+        own = [exposure for exposure in exposures if exposure.recording == recording.path]
+        columns = model.columns_in(recording.channels, recording.unit, recording.path)
+        rows = exposure_responses(
+            recording.select(columns), own, settings.response if settings else "dR/R0"
+        )
+        patterns = patterns_of(np.array([row.response for row in rows]))
+        if settings and settings.measured:  # it knows how far the sensors had still to go
+            lengths = (row.end - row.start for row in rows)
+            times = ({"elapsed": x, "window": WINDOW_SHARE * x} for x in lengths)
+            patterns = [p.model_copy(update=each) for p, each in zip(patterns, times, strict=True)]
+        results = [
+            result.model_copy(update={"start": row.start, "end": row.end})
+            for row, result in zip(rows, solver.solve(patterns), strict=True)
+        ]
+        found.append(Findings(recording.path, results))
+        cases += [
+            (row.exposures, x) for row, x in zip(rows, results, strict=True) if row.is_labelled
+        ]
+    return Analysis(found, score_cases(model, cases) if cases else None)
 
 
 def _sampled_spans(recording: Recording) -> list[Exposure]:

@@ -84,6 +84,7 @@ def choose_engine(
         fitted = _with_usual_misfit(fitted, won)
         limits = detection_limits(fitted, examples.analytes)
     else:
+        assert fitted.kind == "discriminant"
         fitted, won = with_uncertainty(fitted.model_copy(update={"method": name}), examples, won)
         limits = held_out_limits(examples, won)
     analytes = with_limits(examples.analytes, limits)

@@ -50,6 +50,7 @@ def extend_engine(model: Model, examples: Examples, progress: Progress = silent)
         extend = partial(adapt_forward, engine, model.analytes)
         method = FORWARD.name
     else:
+        assert engine.kind == "discriminant"
         methods = methods_for(replace(examples, ages=None), engine.kind)
         same = next((each for each in methods if each.name == engine.method), methods[0])
         extend, method = partial(_refit, same, model), same.name
@@ -65,6 +66,7 @@ def channel_gains(model: Model, examples: Examples, extended: Engine) -> Floats:
     old = model.engine
     if old.kind == "discriminant":
         return gains_since(old, _aligned(model, examples))
+    assert old.kind == "forward"
     assert extended.kind == "forward"
     # A gas that had only a name may have been learned anew, on another scale.
     tops = np.diag(old.tops)[[each.unit is not None for each in model.analytes]]
@@ -174,6 +176,7 @@ def _require_same_kind(model: Model, examples: Examples) -> None:
     if engine.kind == "forward":
         fits = examples.kind != "tracking"
     else:
+        assert engine.kind == "discriminant"
         frames = 1 if examples.histories is None else examples.histories.shape[1] + 1
         fits = examples.kind == engine.memory.kind and engine.frames in (1, frames)
     if not fits:

@@ -4,19 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from enose_daemon.calibration.colocation.pairing import pair_with_reference
 from enose_daemon.calibration.recordings.learning import learn_from_recordings
 from enose_daemon.calibration.sniffs.learning import learn_from_sniffs
 from enose_daemon.calibration.tables import join_tables, places_of
 from enose_daemon.files.columns import Column
 from enose_daemon.files.exposures import log_beside, read_exposure_log, recordings_in
 from enose_daemon.files.formats.bosch import is_bosch
-from enose_daemon.files.labelling import exposures_of, require_clean_air, require_truth
+from enose_daemon.files.labelling import Truth, exposures_of, require_clean_air, require_truth
 from enose_daemon.files.matching import match_exposures
 from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions
 from enose_daemon.files.own_logs import own_exposures
 from enose_daemon.files.paths import classes_by_folder, expand_folders
 from enose_daemon.files.patterns import read_pattern_table
 from enose_daemon.files.recording import Recording, open_recording
+from enose_daemon.types.colocation import CLIMATE_INPUTS, ColocationSettings
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.examples import Examples
 from enose_daemon.types.exposure import Exposure
@@ -54,7 +56,10 @@ def load_examples(
     logs = {log_beside(path) for path in paths}
     folders = classes_by_folder(inputs)
     has_own_logs = not (exposures or folders or options.file_names) and any(map(Path.is_file, logs))
-    are_recordings = exposures or has_own_logs or folders or options.says_recording
+    is_colocated = like is not None and like.engine.kind == "colocation"
+    if is_colocated and (exposures or has_own_logs or options.kind == "table"):
+        raise InputError("only a later visit to a reference analyser extends this model")
+    are_recordings = exposures or has_own_logs or folders or options.says_recording or is_colocated
     if options.kind == "table" or not (are_recordings or is_bosch(paths[0])):
         return _from_tables(paths, options, like)
     paths = [path for path in paths if path not in logs]
@@ -65,6 +70,12 @@ def load_examples(
         rows = own_exposures(recordings, options)
     else:
         truths = [require_truth(each, options, folders.get(each.path)) for each in recordings]
+        if is_colocated or (not like and any(truth.is_measured for truth in truths)):
+            return _beside_reference(recordings, truths, like)
+        if any(truth.is_measured for truth in truths):
+            raise InputError(
+                f"{paths[0]}: the model was not calibrated beside a reference analyser"
+            )
         if not (as_sniffs := all(truth.is_one_sniff for truth in truths)):
             require_clean_air(truths, paths[0])
         recordings, rows = exposures_of(recordings, truths, as_sniffs)
@@ -89,6 +100,24 @@ def _from_tables(paths: Sequence[Path], options: ReadOptions, like: Model | None
             )
         table.require_truth()
     return Lesson(join_tables(tables, like), None, paths, tables[0].columns, tables[0].unit)
+
+
+def _beside_reference(
+    recordings: Sequence[Recording], truths: Sequence[Truth], like: Model | None
+) -> Lesson:
+    first = recordings[0].copies()[0]
+    alike = [each.select(places_of(each, like or first)) for each in recordings]
+    examples, settings = pair_with_reference(alike, truths)
+    channels = (*(like or first).channels, *CLIMATE_INPUTS)
+    paths = [recording.path for recording in recordings]
+    return Lesson(
+        replace(examples, channels=channels),
+        settings,
+        paths,
+        first.columns,
+        first.unit,
+        first.device,
+    )
 
 
 def _open_alike(
@@ -129,6 +158,7 @@ def _learn(
         raise InputError(
             f"{recordings[0].path}: sniffs extend only a model of sniffs, and nothing else does"
         )
+    assert not isinstance(known, ColocationSettings)
     if isinstance(known, SniffSettings):
         return learn_from_sniffs(recordings, rows, progress, known)
     if are_sniffs:

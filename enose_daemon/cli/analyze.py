@@ -30,6 +30,7 @@ def analyze(
     readings: Path | None = None,
     exposures: Path | None = None,
     whole: Flag = False,
+    each_exposure: Flag = False,
     zero: Flag = False,
     filter_removes: Annotated[list[str] | None, Parameter(negative="")] = None,
     jobs: int | None = None,
@@ -42,7 +43,7 @@ def analyze(
     Parameters
     ----------
     recordings
-        Files, or folders of them.
+        Files, or folders of them. By default, those that the log names.
     model
         A model from `enose calibrate`.
     readings
@@ -51,6 +52,8 @@ def analyze(
         A log of what was in the air, to score the model by.
     whole
         Take each file as one sniff.
+    each_exposure
+        Read each exposure against the air just before it, where the valve's times are known.
     zero
         Take each recording's first air as clean, whatever it reads as.
     filter_removes
@@ -63,11 +66,20 @@ def analyze(
         Print one JSON object for each result.
     """
     from enose_daemon import api
+    from enose_daemon.files.exposures import read_exposure_log, recordings_in
 
     loaded = api.read_model(model)
     with ExitStack() as stack:
         if readings:
-            check_not_an_input(readings, [*expand_folders(recordings), model, exposures or model])
+            others = filter(None, [model, exposures, reading.reference])
+            logged = (
+                read_exposure_log(exposures, reading.options())
+                if exposures and not recordings
+                else []
+            )
+            check_not_an_input(
+                readings, [*expand_folders(recordings), *recordings_in(logged), *others]
+            )
             stack.enter_context(explaining(readings, "write"))
         file = stack.enter_context(replacing(readings)) if readings else None
         done = api.analyze(
@@ -75,6 +87,7 @@ def analyze(
             model=loaded,
             exposures=exposures,
             whole=whole,
+            each_exposure=each_exposure,
             readings=readings is not None,
             zero=zero,
             filter_removes=filter_removes or (),

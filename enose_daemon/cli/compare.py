@@ -57,6 +57,11 @@ def compare(
     write_plots = _plot_writer(plots) if plots else None
     with progress_bar() as progress:
         lesson = load_examples(inputs, exposures, reading.options(), progress)
+        if lesson.settings and lesson.settings.kind == "colocation":
+            raise InputError(
+                f"{lesson.paths[0]}: holds a reference analyser's readings, and no exposures to "
+                "compare methods on. `enose calibrate` chooses among the methods that suit it"
+            )
         try:
             done = compare_methods(lesson.examples, repeats, jobs or -1, cluster, progress)
         except TooFewExamplesError as error:

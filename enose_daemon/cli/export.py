@@ -2,11 +2,13 @@
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import compress
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import TYPE_CHECKING, Annotated, BinaryIO
 
+import numpy as np
 from cyclopts import Parameter
 
 from enose_daemon.cli.common.output import Flag, progress_bar
@@ -17,13 +19,17 @@ from enose_daemon.files.labels import is_clean_air
 from enose_daemon.files.options import ReadOptions
 from enose_daemon.files.paths import check_not_an_input, mcap_files_in
 from enose_daemon.files.recording import Recording, open_recording
-from enose_daemon.files.writing import RecordingWriter, csv_line, heading
+from enose_daemon.files.writing import RecordingWriter, as_text, csv_line, heading
 from enose_daemon.service.wording import printable
+from enose_daemon.types.data import Floats
 from enose_daemon.types.errors import InputError, explaining
 from enose_daemon.types.model import columns_of
 from enose_daemon.types.result import class_name
 from enose_daemon.types.stream import Response
 from enose_drivers.text.roles import LABEL_ROLES
+
+if TYPE_CHECKING:
+    from enose_daemon.files.labelling import Truth
 
 
 def export(
@@ -60,15 +66,19 @@ def export(
         if responses:
             _write_responses(file, sources, exposures, response, reading.options())
         else:
-            _write_samples(file, sources[0])
-    unwritten = ("ignore",) if responses else ("ignore", *LABEL_ROLES)
+            _write_samples(file, sources[0], reading.options())
+    unwritten = (
+        ("ignore",) if responses or reading.options().says_recording else ("ignore", *LABEL_ROLES)
+    )
     columns = [c for c in sources[0].columns if c.role in unwritten and any(c.head)]
     if dropped := [f"{c} ({c.why if c.role == 'ignore' else c.role})" for c in columns]:
         note = f"{recordings[0]}: left out {listed(dropped, 100)}. --role NAME=channel keeps one"
         print(printable(note), file=sys.stderr)
 
 
-def _write_samples(file: BinaryIO, source: Recording) -> None:
+def _write_samples(file: BinaryIO, source: Recording, options: ReadOptions) -> None:
+    from enose_daemon.files.labelling import require_truth
+
     for column in source.columns:
         is_written = column.role in ("time", "stage", "temperature", "humidity")
         if is_written and column.role in source.channels:
@@ -78,8 +88,21 @@ def _write_samples(file: BinaryIO, source: Recording) -> None:
     units = [column.unit for column in with_role(source.columns, "channel")]
     order = [c.name if c.role == "channel" else c.role for c in source.columns]
     writer = RecordingWriter(file, source.channels, units, order)
+    truth = require_truth(source, options) if options.says_recording else None
     for block in source.blocks():
-        writer.write(block)
+        writer.write(block, _label_columns(truth, block.times) if truth else None)
+
+
+def _label_columns(truth: "Truth", times: Floats) -> dict[str, Iterable[object]]:
+    """A column of amounts for each analyte, or one of labels if they are not measured."""
+    padded = np.vstack([truth.amounts, np.full(len(truth.analytes), np.nan)])
+    rows = truth.times.searchsorted(times, "right") - 1
+    if truth.analytes and all(analyte.unit for analyte in truth.analytes):
+        headings = (heading(analyte.name, analyte.unit) for analyte in truth.analytes)
+        return dict(zip(headings, padded[rows].T, strict=True))
+    names = [analyte.name for analyte in truth.analytes]
+    labels = ["" if np.isnan(row).any() else class_name(compress(names, row)) for row in padded]
+    return {"label": [as_text(labels[row]) for row in rows]}
 
 
 def _write_responses(
@@ -90,10 +113,10 @@ def _write_responses(
     options: ReadOptions,
 ) -> None:
     from enose_daemon.analysis.responses import ExposureResponse, exposure_responses
-    from enose_daemon.files.labelling import find_exposures
+    from enose_daemon.files.labelling import find_labels
 
     channels = sources[0].channels
-    logged = find_exposures(sources, log, options, valve_times=True).exposures
+    logged = find_labels(sources, log, options, valve_times=True).exposures
     rows: list[tuple[int, ExposureResponse]] = []
     for source in sources:
         own = [exposure for exposure in logged if exposure.recording == source.path]

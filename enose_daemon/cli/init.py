@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 import tomli_w
 from cyclopts import Parameter
 from cyclopts.validators import Number
-from serial.tools import list_ports
 
 from enose_daemon.cli.common.output import print_table, progress_bar
 from enose_daemon.cli.common.reading import DEFAULT_READING, Reading
@@ -14,6 +13,7 @@ from enose_daemon.files.atomic import write_atomically
 from enose_daemon.operating_system import command_line
 from enose_daemon.service.wording import printable
 from enose_daemon.types.errors import InputError, explaining
+from enose_drivers.serial_link import serial_ports
 
 if TYPE_CHECKING:
     from enose_daemon.service.board_setup import Board
@@ -65,7 +65,7 @@ def init(
 
 
 def _list_ports() -> None:
-    if ports := sorted(list_ports.comports()):
+    if ports := sorted(serial_ports()):
         print_table(["port", "device"], ([port.device, port.description] for port in ports))
         print("\nNext: enose init PORT")
     else:

@@ -20,7 +20,6 @@ from enose_daemon.files.meaning.truth import (
     read_truth,
 )
 from enose_daemon.files.options import DEFAULT_OPTIONS, ReadOptions
-from enose_daemon.files.paths import classes_by_folder
 from enose_daemon.files.table import Rows, refuse
 from enose_daemon.types.data import Floats
 from enose_daemon.types.exposure import Exposure
@@ -84,11 +83,6 @@ def recordings_in(rows: Sequence[Exposure]) -> list[Path]:
 def log_beside(recording: Path) -> Path:
     """Where `enose record` puts a recording's log."""
     return recording.parent / f"{recording.stem}-exposures.csv"
-
-
-def exposures_from_folders(inputs: Sequence[Path]) -> list[Exposure]:
-    """The log that a folder with one subfolder of sniffs for each class stands for."""
-    return [Exposure(name, recording=file) for file, name in classes_by_folder(inputs).items()]
 
 
 def _analyte_column(columns: list[Column]) -> Column | None:

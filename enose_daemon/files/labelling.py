@@ -4,7 +4,7 @@ import logging
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
 
@@ -68,40 +68,74 @@ class Truth:
 class Labels:
     """All that is known of the air at some recordings."""
 
-    exposures: list[Exposure]  # each with its recording's path
-    truths: dict[Path, Truth]  # of the recordings that have labels of their own
+    exposures: Sequence[Exposure] = ()  # each with its recording's path
+    truths: Mapping[Path, Truth] = field(default_factory=dict)  # of those with their own labels
+    is_logged: bool = False  # a log covers every recording
+    is_told: bool = False  # the user has said that the recordings' own labels are the truth
+
+    def of(self, path: Path) -> list[Exposure] | None:
+        """A recording's exposures, or None if nothing says what they were."""
+        truth = self.truths.get(path)
+        if self.is_logged or (truth and not truth.is_measured):
+            return [exposure for exposure in self.exposures if exposure.recording == path]
+        return None
+
+    def vouching_for(self, path: Path) -> list[Exposure] | None:
+        """The same, if a start that they leave uncovered is thereby declared to be clean air."""
+        return (
+            self.of(path)
+            if self.is_logged or (self.is_told and self.is_known(path, -math.inf))
+            else None
+        )
+
+    def is_known(self, path: Path, time: float) -> bool:
+        if (truth := self.truths.get(path)) is None:
+            return self.is_logged
+        row = max(0, int(truth.times.searchsorted(time, "right")) - 1)
+        return not np.isnan(truth.amounts[row]).any()
 
 
-def find_exposures(
+def find_labels(
     recordings: Sequence[Recording],
     log: Path | None,
     options: ReadOptions,
-    folders: Mapping[Path, str] | None = None,
+    analytes: Sequence[Analyte] | None = None,
     *,
+    folders: Mapping[Path, str] | None = None,
     as_sniffs: bool = False,
     valve_times: bool = False,
 ) -> Labels:
-    """From the log if there is one, and otherwise from the labels that each recording has."""
+    """From the log if there is one, and otherwise from the labels that each recording has.
+
+    Unless the user asks for them, a recording's columns count only if they fit `analytes`.
+    """
     if log:
         rows = read_exposure_log(log, options, valve_times)
-        return Labels(match_exposures(recordings, rows, log), {})
-    truths: dict[Path, Truth] = {}
-    exposures: list[Exposure] = []
+        return Labels(match_exposures(recordings, rows, log), is_logged=True)
+    truths, exposures = dict[Path, Truth](), list[Exposure]()
     for recording in recordings:
         folder = (folders or {}).get(recording.path)
+        is_asked = bool(options.says_recording or folder or valve_times)
         try:
             truth = (require_truth if options.says_recording else truth_of)(
                 recording, options, folder
             )
-            if truth and not truth.is_measured and (truth.is_one_sniff or not as_sniffs):
+            if truth is None or not (is_asked or _fits(truth, analytes or ())):
+                continue
+            if not truth.is_measured and (truth.is_one_sniff or not as_sniffs):
                 exposures += exposures_of([recording], [truth], as_sniffs)[1]
+            truths[recording.path] = truth
         except InputError as error:
-            if options.says_recording or valve_times:
+            if is_asked:
                 raise
             logger.warning("%s. Its labels are not used", error)
-        else:
-            truths |= {recording.path: truth} if truth else {}
-    return Labels(in_one_spelling(exposures), truths)
+    return Labels(in_one_spelling(exposures), truths, is_told=options.says_recording)
+
+
+def _fits(truth: Truth, analytes: Sequence[Analyte]) -> bool:
+    units = {label_key(analyte.name): analyte.unit for analyte in analytes}
+    shared = [(units[key], a.unit) for a in truth.analytes if (key := label_key(a.name)) in units]
+    return bool(shared) and all(None in pair or pair[0] == pair[1] for pair in shared)
 
 
 def truth_of(recording: Recording, options: ReadOptions, folder: str | None = None) -> Truth | None:

@@ -130,8 +130,10 @@ class ArrayRecording(Recording):
         block: Block,
         unit: str | None = None,
         path: Path = Path("samples"),
+        reports_gaps: bool = True,
     ) -> None:
         self.path, self.channels, self.unit, self._block = path, tuple(channels), unit, block
+        self._is_noted = not reports_gaps
 
     def _blocks(self, notes: list[str]) -> Iterator[tuple[Block, float]]:
         rows, total = 1 + _VALUES_IN_A_BLOCK // len(self.channels), len(self._block)

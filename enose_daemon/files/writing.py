@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import BinaryIO
 
 from enose_drivers.block import Block, Stage
@@ -14,11 +14,12 @@ _CLIMATE = ("temperature", "humidity")
 def csv_line(cells: Iterable[object]) -> bytes:
     """Text that a spreadsheet would run as a formula gets a quote before it. None is empty."""
     line = io.StringIO()
-    csv.writer(line, lineterminator="\n").writerow(
-        f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
-        for cell in cells
-    )
+    csv.writer(line, lineterminator="\n").writerow(map(as_text, cells))
     return line.getvalue().encode()
+
+
+def as_text(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
 
 
 def heading(name: str, unit: str | None) -> str:
@@ -43,7 +44,8 @@ class RecordingWriter:
         self._units = dict(zip(channels, units, strict=True))
         self._names: list[str] = []
 
-    def write(self, block: Block) -> None:
+    def write(self, block: Block, labels: Mapping[str, Iterable[object]] | None = None) -> None:
+        """`labels` are more columns, by their headings."""
         import polars as pl
 
         columns = {"time": pl.Series(block.times)}
@@ -54,6 +56,7 @@ class RecordingWriter:
         for name in _CLIMATE:
             if (values := getattr(block, name)) is not None:
                 columns[name] = pl.Series(values)
+        columns |= {name: pl.Series(cells) for name, cells in (labels or {}).items()}
         if not self._names:
             placed = [name for name in self._order if name in columns]
             self._names = list(dict.fromkeys(["time", *placed, *columns]))

@@ -1,8 +1,9 @@
-"""The one door to both engines: patterns in, results out."""
+"""The one door to every engine: patterns in, results out."""
 
 import math
 from collections.abc import Sequence
 
+from enose_daemon.inference.colocation import ColocationSolver
 from enose_daemon.inference.discriminant.solver import DiscriminantSolver
 from enose_daemon.inference.forward.solver import ForwardSolver
 from enose_daemon.inference.increments import increments
@@ -20,11 +21,13 @@ class Solver:
         # With no stream to say more, clean air is clean down to the detection limits.
         limits = {x.name: x.detection_limit for x in analytes if x.detection_limit is not None}
         self._below = {"below": limits}
-        self._solver = (
-            ForwardSolver(analytes, engine)
-            if engine.kind == "forward"
-            else DiscriminantSolver(analytes, engine)
-        )
+        self._solver: ForwardSolver | DiscriminantSolver | ColocationSolver
+        if engine.kind == "forward":
+            self._solver = ForwardSolver(analytes, engine)
+        elif engine.kind == "discriminant":
+            self._solver = DiscriminantSolver(analytes, engine)
+        else:
+            self._solver = ColocationSolver(analytes, engine)
 
     def solve(self, patterns: Sequence[Pattern]) -> list[Result]:
         """One result for each pattern. None depends on the others."""
@@ -37,7 +40,8 @@ class Solver:
         result = thinned(result, pattern.share, self._analytes)
         if result.status == "none":
             return result.model_copy(update=self._below)
-        if any(found.over_range for found in result.analytes):
+        # Ambient air often passes the range of a few weeks, which is no limit of the sensors.
+        if self._engine.kind != "colocation" and any(found.over_range for found in result.analytes):
             return result.model_copy(update={"analytes": tuple(map(self._bound, result.analytes))})
         return result
 

@@ -191,13 +191,13 @@ class _Listener:
             order = day and clocks.needs_order(day) and clocks.proved_order(day)
             return {"dates": self._options.dates or order or None}
         numbers = head_numbers(table, clock)
-        if clock.unit or len(numbers) < 2:
+        if clock.unit or len(numbers) < 2 or "." in "".join(clock.head):
             return {"time_unit": (clock.unit or "s").lower()}
         # The host's clock tells the unit, unless the lines came in a burst.
         heard = self._seconds_heard
         span = np.ptp(numbers) * max(1, self._data.count(b"\n") / 200)
         units = [u for u in ("s", "ms", "us") if heard / 8 < span * SECONDS_IN[u] < heard * 8]
-        is_millis = not np.any(numbers % 1) and np.median(np.diff(numbers)) >= 100
+        is_millis = np.median(np.diff(numbers)) >= 100
         return {"time_unit": units[0] if units else "ms" if is_millis else "s"}
 
     def _tried(self, settings: LinesSettings, left_out: list[Column]) -> Board:

@@ -234,7 +234,8 @@ class Monitor:
             return setup.site(FirstAir(Start.DECLARED_CLEAN if is_declared else Start.RECORDING))
         settings, now = setup.model.stream, time.time()
         clean_air = settings.clean_air if isinstance(settings, StreamSettings) else None
-        seen_at = (clean_air and clean_air.until) or setup.model.calibrated_at or now
+        ended_at = settings.ended_at if settings and settings.kind == "colocation" else None
+        seen_at = (clean_air and clean_air.until) or ended_at or setup.model.calibrated_at or now
         return setup.site(FirstAir(Start.LIVE, age=abs(now - seen_at)))
 
     def _refuse_state(self, why: str) -> None:

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from enose_daemon.stream.colocation_stream import ColocationStream
 from enose_daemon.stream.continuous import ContinuousStream
 from enose_daemon.stream.first_air import FirstAir
 from enose_daemon.stream.outputs import Output
@@ -75,6 +76,8 @@ def open_stream(
         )
     if model.stream.kind == "sniff":
         return SniffStream(model.stream, state, quiet_interval)
+    if model.stream.kind == "colocation":
+        return ColocationStream(model.stream, state, first_air.age if first_air else None)
     names = {name.casefold() for name in filter_removes}
     removed = np.array([analyte.name.casefold() in names for analyte in model.analytes])
     first_air = first_air or FirstAir()

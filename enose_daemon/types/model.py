@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from enose_daemon.types.analyte import Analyte
+from enose_daemon.types.colocation import ColocationEngine, ColocationSettings
 from enose_daemon.types.data import Record
 from enose_daemon.types.discriminant import DiscriminantEngine
 from enose_daemon.types.errors import InputError
@@ -16,8 +17,12 @@ from enose_daemon.types.sniff import SniffSettings
 from enose_daemon.types.stream import StreamSettings
 from enose_drivers.names import heater_copies
 
-Engine = Annotated[ForwardEngine | DiscriminantEngine, Field(discriminator="kind")]
-Settings = Annotated[StreamSettings | SniffSettings, Field(discriminator="kind")]
+Engine = Annotated[
+    ForwardEngine | DiscriminantEngine | ColocationEngine, Field(discriminator="kind")
+]
+Settings = Annotated[
+    StreamSettings | SniffSettings | ColocationSettings, Field(discriminator="kind")
+]
 
 
 class Model(Record):
@@ -30,6 +35,13 @@ class Model(Record):
     device: str | None = None  # the identity of the calibrated unit, where known
     calibrated_at: float | None = None  # UTC seconds since the epoch
     scores: Scores | None = None
+
+    @property
+    def reads_responses(self) -> bool:
+        """Whether one settled response, such as a table's row, is all that its engine needs."""
+        return self.stream is None or (
+            self.stream.kind == "continuous" and not self.stream.tracking
+        )
 
     def columns_in(self, channels: Sequence[str], unit: str | None, source: object) -> list[int]:
         """Where each of the model's channels is among those of a file or a device."""

@@ -10,7 +10,7 @@ from enose_sim.emulator import Emulator
 from enose_sim.films import FilmArray
 from enose_sim.gases import Release
 
-Device = Literal["jpl", "cmos", "nidaq", "scpi", "lines"]
+Device = Literal["jpl", "cmos", "nidaq", "scpi", "lines", "bme688"]
 _CLASSES = {
     "jpl": "JplController",
     "cmos": "CmosReadout",

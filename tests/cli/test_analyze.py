@@ -10,6 +10,8 @@ from benchmarks.rig import ENOSE
 from enose_daemon import api
 from enose_daemon.types.errors import InputError
 from enose_sim import Release
+from enose_sim.gases import air_at
+from enose_sim.scenarios import in_turn
 from enose_sim.writers import write_exposure_log, write_recording
 from tests.cli.running import in_process, json_lines
 from tests.files.bench import ARRAY, model
@@ -102,3 +104,25 @@ def test_milliseconds_taken_for_seconds_get_the_remedy(tmp_path, capsys):
     api.write_model("ms.enose", model())
     in_process("analyze", "ms.csv", "--model", "ms.enose")
     assert "--unit time=ms" in capsys.readouterr().err
+
+
+def test_labels_in_place_a_log_alone_and_each_exposure_all_score_the_model(tmp_path):
+    releases = in_turn([{"ammonia": 40}, {"ethanol": 100}])
+    samples = ARRAY.recording(releases, releases[-1].end + 500)
+    levels = air_at(samples.times, releases, ["ammonia", "ethanol"])
+    header = ",".join(["time", "ammonia [ppm]", "ethanol [ppm]", *ARRAY.channels])
+    table = np.column_stack([samples.times, levels, samples.values])
+    np.savetxt(run := tmp_path / "run.csv", table, "%.10g", ",", header=header, comments="")
+    rows = [f"run.csv,{each.start},{each.end}\n" for each in releases]
+    (log := tmp_path / "valve.csv").write_text("recording,start,end\n" + "".join(rows))
+
+    for each_exposure in False, True:
+        scores = api.analyze(run, model=model(), each_exposure=each_exposure).scores
+        assert (scores.count, scores.accuracy) == (2, 1)
+    unlabelled = api.analyze(model=model(), exposures=log, each_exposure=True)
+    found = [(x.start, x.analytes[0].name, x.analytes[0].concentration) for x in unlabelled.results]
+    assert found == [
+        (releases[0].start, "ammonia", pytest.approx(40, rel=0.15)),
+        (releases[1].start, "ethanol", pytest.approx(100, rel=0.15)),
+    ]
+    assert unlabelled.scores is None

@@ -70,3 +70,13 @@ def test_stages_are_valve_times_and_a_run_with_none_is_refused(tmp_path):
     assert read_pattern_table(table).responses[:, 0].tolist() == [0.1, 0.2]
     with pytest.raises(InputError, match="when its valve opened"):
         in_process("export", drifting_run(run), "--responses", "-o", table)
+
+
+def test_labels_are_written_on_request_and_stay_text(tmp_path):
+    run, out = tmp_path / "run.csv", tmp_path / "out.csv"
+    run.write_text("time,s1,class\n0,5,air\n1,6,=tea\n2,7,\n")
+    in_process("export", run, "--as", "recording", "-o", out)
+    assert out.read_text().splitlines()[1:] == ["0.0,5.0,none", "1.0,6.0,'=tea", '2.0,7.0,""']
+    run.write_text("time,CO [ppb],s1\n0,0,5\n1,500,6\n")
+    in_process("export", run, "--as", "recording", "-o", out)
+    assert out.read_text() == "time,s1,CO [ppm]\n0.0,5.0,0.0\n1.0,6.0,0.5\n"

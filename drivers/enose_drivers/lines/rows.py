@@ -1,6 +1,7 @@
 """A board's lines as rows of numbers, each in the order of the config's columns."""
 
 import math
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -39,6 +40,7 @@ Form = tuple[str, ...] | None
 _STAGES = frozenset(map(float, Stage))
 _SAMPLES_THAT_CHANGE_THE_FORM = 3
 _LATEST_TIME = 1e18
+_PLAIN_NUMBER = re.compile(r"-?\d{1,12}(\.\d+)?")
 
 
 class RowReader:
@@ -197,6 +199,8 @@ class RowReader:
 
     def _number(self, place: int, label: str, text: str) -> float:
         role = self._roles[place]
+        if role in ("channel", "time") and _PLAIN_NUMBER.fullmatch(text):
+            return float(text) * (SECONDS_IN[self._settings.time_unit] if role == "time" else 1)
         if role == "time":
             return self._seconds(text)
         if role == "sensor":

@@ -42,5 +42,7 @@ def gases_of(model: Model) -> list[KnownGas]:
         steps = np.linspace(engine.lows, engine.tops, LEVELS)
         amounts = np.vstack([np.diag(step) for step in steps])
         return gases_alone(model.analytes, amounts, expected_response(engine, amounts))
+    if engine.kind == "colocation":  # it has never met a gas alone
+        return []
     responses = engine.memory.inputs[:, -len(model.channels) :]
     return gases_alone(model.analytes, engine.memory.amounts, responses)

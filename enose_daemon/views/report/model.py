@@ -45,6 +45,8 @@ def model_sections(model: Model) -> Iterator[Node]:
             scores.validation and f"Held out: {scores.validation}.",
         )
     yield _analytes(model.analytes, scores)
+    if model.engine.kind == "colocation":
+        return
     yield _fingerprints(model, gases)
     if any(analyte.unit for analyte in model.analytes):
         yield _curves(model, gases)

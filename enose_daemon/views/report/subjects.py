@@ -8,8 +8,7 @@ from htpy import Node
 
 from enose_daemon.analysis.accuracy import stretches_of
 from enose_daemon.analysis.survey import Survey
-from enose_daemon.files.exposures import read_exposure_log
-from enose_daemon.files.matching import match_exposures
+from enose_daemon.files.labelling import Labels, find_labels
 from enose_daemon.files.model_file import read_model
 from enose_daemon.files.options import ReadOptions
 from enose_daemon.files.paths import first_bytes
@@ -20,7 +19,6 @@ from enose_daemon.service.config import load_config
 from enose_daemon.service.setup import load_setup
 from enose_daemon.service.storage import recorder
 from enose_daemon.types.errors import InputError
-from enose_daemon.types.exposure import Exposure
 from enose_daemon.types.progress import Progress
 from enose_daemon.views.plotting import plotting
 from enose_daemon.views.report.figures import STYLE
@@ -91,11 +89,15 @@ def _recording(path: Path, request: Request) -> Node:
         raise InputError("--exposures needs --model or --config, to read what is compared with it")
     options = request.options.for_model(model) if model else request.options
     recording = _open(path, options, request)
-    logged = _logged(recording, request.exposures, options) if request.exposures else None
-    first_air, stretches = (
-        first_air_of(recording.span()[0], logged, request.zero),
-        stretches_of(logged or ()),
+    labels = (
+        find_labels([recording], request.exposures, options, model.analytes) if model else Labels()
     )
+    if labels.exposures and labels.exposures[0].start is None:
+        raise InputError(
+            f"{request.exposures}: has no times, so there is nothing to list beside the readings"
+        )
+    first_air = first_air_of(recording.span()[0], labels.vouching_for(recording.path), request.zero)
+    stretches = stretches_of(labels.exposures)
     span, moments = (request.times.start, request.times.end), [each.end for each in stretches]
     site = setup.site(first_air) if setup else Site(first_air=first_air)
     survey = Survey(recording, model, site, span, moments)
@@ -107,10 +109,3 @@ def _open(path: Path, options: ReadOptions, request: Request) -> Recording:
     recording = open_recording(path, options)
     recording.on_progress = lambda share: request.progress(f"reading {path.name}", share)
     return recording
-
-
-def _logged(recording: Recording, log: Path, options: ReadOptions) -> list[Exposure]:
-    exposures = match_exposures([recording], read_exposure_log(log, options), log)
-    if exposures[0].start is None:
-        raise InputError(f"{log}: has no times, so there is nothing to list beside the readings")
-    return exposures
