@@ -339,7 +339,7 @@ def _steps_of_sensors(frame: pl.DataFrame) -> dict[str, list[float]]:
     waits = (
         frame.with_columns(wait=pl.col("time").diff())
         .group_by("sensor", maintain_order=True)
-        .agg(pl.col("wait").median().fill_null(0), pl.len())
+        .agg(pl.col("wait").median().fill_null(np.inf), pl.len())
     )
     waits = waits.filter((pl.col("len") > 2) | (pl.col("len").max() < 50))
     sensors = waits["sensor"].to_list()

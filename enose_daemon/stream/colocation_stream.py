@@ -64,9 +64,18 @@ class ColocationStream:
         self._is_dated = age is None and settings.ended_at is not None
         self._age, self._absence = age or 0.0, 0.0
         inputs, channels = np.zeros(self._channels + len(CLIMATE_INPUTS)), np.zeros(self._channels)
-        fresh: dict[str, Any] = {"sums": inputs, "counts": inputs, "values": channels, "still": channels}
+        fresh: dict[str, Any] = {
+            "sums": inputs,
+            "counts": inputs,
+            "values": channels,
+            "still": channels,
+        }
         # Another kind of stream has nothing to hand on, and nothing here is worth refusing.
-        if not state or state.get("kind") != settings.kind or len(state.get("sums", ())) != len(inputs):
+        if (
+            not state
+            or state.get("kind") != settings.kind
+            or len(state.get("sums", ())) != len(inputs)
+        ):
             state = fresh | {"faults": [None] * self._channels}
         self._state = _Saved.model_validate(state)
 
