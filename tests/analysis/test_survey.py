@@ -4,6 +4,7 @@ import pytest
 from enose_daemon.analysis.phases import PhaseSplitter
 from enose_daemon.analysis.survey import STATUSES, Survey
 from enose_daemon.files.recording import ArrayRecording
+from enose_daemon.pipeline import Site
 from enose_daemon.types.result import CLEAN_AIR
 from enose_drivers.block import Block
 from enose_sim import Release
@@ -12,7 +13,7 @@ from tests.service.harness import ARRAY, LEAK, calibrated
 
 
 def survey_of(times, values):
-    return Survey(ArrayRecording(ARRAY.channels, Block(times, values)), calibrated(), ())
+    return Survey(ArrayRecording(ARRAY.channels, Block(times, values)), calibrated(), Site())
 
 
 def test_a_spike_is_kept_and_a_gap_is_no_clean_air_and_alarms_a_minute_after_it_began():

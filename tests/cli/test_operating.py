@@ -22,7 +22,7 @@ def examples(daemon):
 
 
 def shown_at(url):
-    with build_opener(ProxyHandler({})).open(f"{url}state/300") as reply:
+    with build_opener(ProxyHandler({})).open(f"{url}state") as reply:
         return json.load(reply)[0]
 
 

@@ -19,7 +19,7 @@ from enose_daemon.service.wording import (
     printable,
 )
 from enose_daemon.views.cautions import cautions
-from enose_daemon.views.picture import Picture, follow
+from enose_daemon.views.snapshot import Snapshot, follow
 
 _BANNERS = {
     "watching": "black on green",
@@ -34,24 +34,26 @@ _FRAME = 0.2
 def show_live(address: Address) -> None:
     with Live(screen=True, auto_refresh=False) as screen:
         drawn_at = 0.0
-        for picture in follow(address):
+        for snapshot in follow(address):
             if time.monotonic() - drawn_at >= _FRAME:
-                screen.update(draw(picture), refresh=True)
+                screen.update(draw(snapshot), refresh=True)
                 drawn_at = time.monotonic()
 
 
-def draw(picture: Picture) -> RenderableType:
+def draw(snapshot: Snapshot) -> RenderableType:
     """The most urgent first, since a short screen cuts off the end."""
     banner = Text.assemble(
-        _text(f" {picture.name}: {picture.state.upper()} ", _BANNERS.get(picture.state, "reverse")),
-        _text(f" {describe_result(picture.reading.fields())}", "bold"),
+        _text(
+            f" {snapshot.name}: {snapshot.state.upper()} ", _BANNERS.get(snapshot.state, "reverse")
+        ),
+        _text(f" {describe_result(snapshot.reading.fields())}", "bold"),
     )
-    notes = [_text(note, "yellow") for note in cautions(picture.status)]
+    notes = [_text(note, "yellow") for note in cautions(snapshot.status)]
     sections = (
-        _alarms(picture),
-        _analytes(picture),
-        [*_channels(picture), *notes, *map(_text, picture.upkeep())],
-        _recent(picture),
+        _alarms(snapshot),
+        _analytes(snapshot),
+        [*_channels(snapshot), *notes, *map(_text, snapshot.upkeep())],
+        _recent(snapshot),
     )
     return Group(banner, *(Group("", *section) for section in sections if section))
 
@@ -60,19 +62,19 @@ def _text(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
-def _alarms(picture: Picture) -> list[RenderableType]:
+def _alarms(snapshot: Snapshot) -> list[RenderableType]:
     return [
         _text(
             f"{alarm['state']:<13}{alarm['severity']:<9}{alarm['id']}: {describe_alarm(alarm)}",
             _ALARM_STYLES.get(alarm["state"], "dim"),
         )
-        for alarm in picture.status.get("alarms", ())
+        for alarm in snapshot.status.get("alarms", ())
     ]
 
 
-def _analytes(picture: Picture) -> list[RenderableType]:
+def _analytes(snapshot: Snapshot) -> list[RenderableType]:
     table = Table("analyte", "now", "", "of its range", "limits", box=None)
-    for row in picture.rows():
+    for row in snapshot.rows():
         share = (row.amount or 0) / (row.high or 1)
         table.add_row(
             _text(row.name),
@@ -84,19 +86,19 @@ def _analytes(picture: Picture) -> list[RenderableType]:
     return [table] if table.rows else []
 
 
-def _channels(picture: Picture) -> list[RenderableType]:
-    if picture.silent or not (count := len(picture.status.get("channels", ()))):
+def _channels(snapshot: Snapshot) -> list[RenderableType]:
+    if snapshot.silent or not (count := len(snapshot.status.get("channels", ()))):
         return []
-    masked = picture.status["masked"]
+    masked = snapshot.status["masked"]
     faults = [_text(f"  {channel}: {fault}", "yellow") for channel, fault in masked.items()]
     return [_text(f"{count - len(masked)} of {count} channels in use"), *faults]
 
 
-def _recent(picture: Picture) -> list[RenderableType]:
+def _recent(snapshot: Snapshot) -> list[RenderableType]:
     return [
         _text(
             f"{local_time(message)}  {describe(message)}",
             "yellow" if level_of(message) > logging.INFO else "dim",
         )
-        for message in reversed(picture.recent)
+        for message in reversed(snapshot.recent)
     ]

@@ -38,14 +38,14 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Picture:
+class Snapshot:
     name: str
     silent: bool = False
     status: dict[str, Any] = field(default_factory=dict)  # the daemon's, kept fresh by messages
     recent: tuple[Message, ...] = ()
     heard_at: float = field(default_factory=time.time)  # when `status` was new, on our own clock
 
-    def after(self, message: Message) -> "Picture":
+    def after(self, message: Message) -> "Snapshot":
         match message["topic"]:
             case "heartbeat":
                 return self.told(self.status | message)
@@ -58,11 +58,11 @@ class Picture:
                 recent = (*self.recent, message)[-RECENT:]
                 return replace(known, silent=topic == "silence", recent=recent)
 
-    def told(self, status: dict[str, Any]) -> "Picture":
+    def told(self, status: dict[str, Any]) -> "Snapshot":
         name, now = status["instrument"], time.time()
         return replace(self, name=name, silent=False, status=status, heard_at=now)
 
-    def silenced(self) -> "Picture":
+    def silenced(self) -> "Snapshot":
         """What was said of the air is forgotten, so that it cannot return as the present."""
         status = {key: value for key, value in self.status.items() if key not in _OF_THE_AIR}
         status["alarms"] = [
@@ -71,7 +71,7 @@ class Picture:
         ]
         return replace(self, silent=True, status=status)
 
-    def unless_stale(self) -> "Picture":
+    def unless_stale(self) -> "Snapshot":
         """The follower notices silence only while it runs, and a laptop may have slept."""
         return self.silenced() if abs(time.time() - self.heard_at) > 2 * PATIENCE else self
 
@@ -162,32 +162,32 @@ def _interval(found: Finding) -> str:
     return f"90 %: {number(found.low)} to {number(found.high)}"
 
 
-def follow(address: Address) -> Iterator[Picture]:
-    """The picture at each change, and at least several times a second."""
+def follow(address: Address) -> Iterator[Snapshot]:
+    """The snapshot at each change, and at least several times a second."""
     Subscription(address).close()  # a bad key or endpoint is an error, and no silence
-    yield (picture := Picture(str(address)))
+    yield (snapshot := Snapshot(str(address)))
     # The recent messages are counted back from the newest, which only the daemon can name.
-    while "seq" not in (picture := _refreshed(picture, address)).status:
-        yield picture.unless_stale()
+    while "seq" not in (snapshot := _refreshed(snapshot, address)).status:
+        yield snapshot.unless_stale()
         time.sleep(_TICK)
     outdated, asked_at = False, time.monotonic()
     with Subscription(
-        address, max(0, picture.status["seq"] - RECENT), patience=PATIENCE
+        address, max(0, snapshot.status["seq"] - RECENT), patience=PATIENCE
     ) as messages:
         while True:
-            yield picture
+            yield snapshot
             if message := messages.receive(_TICK):
-                picture = picture.after(message)
+                snapshot = snapshot.after(message)
                 outdated |= message["topic"] not in ("reading", "heartbeat")
             outdated |= time.monotonic() - asked_at > _STATUS_SECONDS
-            if outdated and not (picture.silent or messages.has_more):
-                picture = _refreshed(picture, messages.address)
+            if outdated and not (snapshot.silent or messages.has_more):
+                snapshot = _refreshed(snapshot, messages.address)
                 outdated, asked_at = False, time.monotonic()
 
 
-def _refreshed(picture: Picture, address: Address) -> Picture:
+def _refreshed(snapshot: Snapshot, address: Address) -> Snapshot:
     """Only `status` has the model and the limits, and it shows an alarm before a heartbeat does."""
     try:
-        return picture.told(request(address, "status", timeout=1.0))
+        return snapshot.told(request(address, "status", timeout=1.0))
     except InputError:
-        return picture
+        return snapshot
