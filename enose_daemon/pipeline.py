@@ -195,9 +195,14 @@ class Pipeline:
             return result
         named = {found.name for found in result.analytes}
         named |= {result.status} if result.status == "unknown" and not result.in_doubt else set()
+        suspected = {found.name for found in result.suspects}
         if not reading.recovering:
-            self._present = named
-        return result if named <= self._present else invalid(Reason.SETTLING)
+            self._present = named | suspected
+        if named | suspected <= self._present:
+            return result
+        if result.status == "identified" and named <= self._present:
+            return result.model_copy(update={"candidates": None})
+        return invalid(Reason.SETTLING)
 
 
 def results_of(outputs: Sequence[Output], solver: Solver) -> list[Result | None]:

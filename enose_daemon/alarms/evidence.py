@@ -34,13 +34,23 @@ def amount_in(result: Result, analyte: str, unit: str | None, calibrated: bool) 
 
     A model that is no longer `calibrated` for it tells only by reading clean air.
     """
-    for found in result.analytes:
+    # An analyte that is not named counts at the most that any likely candidate has of it.
+    suspects = sorted(result.suspects, key=lambda found: -(found.concentration or 0.0))
+    for found in (*result.analytes, *suspects):
         if found.name == analyte:
             amount = found.concentration
             usable = found.unit == unit and amount is not None and math.isfinite(amount)
             return amount if usable else None
     absent = result.status == "none" or (calibrated and is_complete(result))
     return 0.0 if absent else None
+
+
+def is_stranger(result: Result) -> bool:
+    """Whether no limit can judge the gas. Limits can judge a doubt between gases with amounts."""
+    if not result.in_doubt:
+        return result.status == "unknown"
+    findings = [found for each in result.candidates or () for found in each.analytes]
+    return not result.suspects or any(found.concentration is None for found in findings)
 
 
 def is_planned_pause(result: Result) -> bool:

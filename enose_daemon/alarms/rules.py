@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from enose_daemon.alarms.alarm import Alarm
 from enose_daemon.alarms.board import Board
 from enose_daemon.alarms.duration import exact_duration
-from enose_daemon.alarms.evidence import Evidence, amount_in, is_complete
+from enose_daemon.alarms.evidence import Evidence, amount_in, is_complete, is_stranger
 from enose_daemon.alarms.limits import Limit
 from enose_daemon.alarms.mean import WindowMean
 from enose_daemon.types.result import Result
@@ -53,10 +53,10 @@ class LimitRule(BaseModel):
         if not board.is_present(limit.id):
             high = None if value is None else value >= limit.above
             if self.delay.passed(high, held, limit.on_delay):
-                board.raise_(self._alarm(value))
+                board.raise_(self._alarm(value, result))
             return
         low = None if value is None else value < limit.recovers_below
-        board.raise_(self._alarm(value))
+        board.raise_(self._alarm(value, result))
         is_ruled_out = limit.sudden_only or evidence.hidden.get(limit.analyte, 0.0) < limit.above
         is_sure = is_complete(result) and is_ruled_out
         if self.delay.passed(low and (is_sure or None), held, limit.off_delay):
@@ -68,7 +68,7 @@ class LimitRule(BaseModel):
         self.amount = amount_in(result, self.limit.analyte, self.unit, calibrated)
         return self.amount if self.mean is None or self.amount is None else self.mean.value()
 
-    def _alarm(self, value: float | None) -> Alarm:
+    def _alarm(self, value: float | None, result: Result) -> Alarm:
         limit = self.limit
         mean = f" as a mean over {exact_duration(limit.window)}" if limit.window else ""
         return Alarm(
@@ -82,6 +82,7 @@ class LimitRule(BaseModel):
             unit=self.unit,
             above=limit.above,
             window=limit.window,
+            in_doubt=any(found.name == limit.analyte for found in result.suspects) or None,
         )
 
 
@@ -132,11 +133,12 @@ def _unmeasured(result: Result, ceilings: Collection[str]) -> list[Alarm]:
             severity="high",
             text=f"{found.name} beyond its calibrated range",
             analyte=found.name,
+            in_doubt=found not in result.analytes or None,
         )
-        for found in result.analytes
+        for found in (*result.analytes, *result.suspects)
         if found.over_range and found.name not in ceilings
     ]
-    if result.status == "unknown":
+    if is_stranger(result):
         text = "a gas that the model does not know"
         hints = result.model_dump(include={"nearest", "source", "times_seen"})
         alarms.append(Alarm(id=UNKNOWN_GAS, kind="unknown", severity="high", text=text, **hints))

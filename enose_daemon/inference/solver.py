@@ -41,8 +41,9 @@ class Solver:
         if result.status == "none":
             return result.model_copy(update=self._below)
         # Ambient air often passes the range of a few weeks, which is no limit of the sensors.
-        if self._engine.kind != "colocation" and any(found.over_range for found in result.analytes):
-            return result.model_copy(update={"analytes": tuple(map(self._bound, result.analytes))})
+        is_over = self._engine.kind != "colocation" and any(x.over_range for x in result.analytes)
+        if is_over or result.candidates:
+            return result.with_findings(self._bound)
         return result
 
     def _with_gases_beneath(self, result: Result, pattern: Pattern) -> Result:

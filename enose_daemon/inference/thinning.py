@@ -13,10 +13,10 @@ def thinned(result: Result, share: float, analytes: Sequence[Analyte]) -> Result
     if share == 0:
         return CLEAN_AIR
     limits = {analyte.name: analyte.detection_limit or 0.0 for analyte in analytes}
-    scaled = (_scaled(finding, share) for finding in result.analytes)
+    result = result.with_findings(lambda finding: _scaled(finding, share))
     left = tuple(
         each
-        for each in scaled
+        for each in result.analytes
         if each.concentration is None or each.concentration >= limits[each.name]
     )
     if not left and result.status != "unknown":

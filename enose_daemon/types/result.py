@@ -1,6 +1,6 @@
 """A result: its status, and each analyte with its amount and interval."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 Status = Literal["identified", "unknown", "none", "invalid"]
 
 LEAST_CANDIDATE = 0.1  # the probability from which a second candidate is listed
+ALARMING_CANDIDATE = 0.2  # the probability from which a candidate can raise its gas's alarm
 
 
 class Finding(BaseModel):
@@ -64,6 +65,22 @@ class Result(BaseModel):
     def in_doubt(self) -> bool:
         """Whether the gas is a calibrated one, but the model cannot choose which."""
         return self.status == "unknown" and bool(self.candidates)
+
+    @property
+    def suspects(self) -> list[Finding]:
+        """The analytes that are not named, but are in a candidate likely enough to raise alarms."""
+        named = {found.name for found in self.analytes}
+        likely = (x for x in self.candidates or () if x.probability >= ALARMING_CANDIDATE)
+        return [found for each in likely for found in each.analytes if found.name not in named]
+
+    def with_findings(self, change: Callable[[Finding], Finding]) -> "Result":
+        """The result with each finding changed, those of its candidates too."""
+        candidates = self.candidates and tuple(
+            each.model_copy(update={"analytes": tuple(map(change, each.analytes))})
+            for each in self.candidates
+        )
+        analytes = tuple(map(change, self.analytes))
+        return self.model_copy(update={"analytes": analytes, "candidates": candidates})
 
     def fields(self, probabilities: bool = False) -> dict[str, Any]:
         """The flat map that `--json` prints and messages carry."""
