@@ -5,6 +5,8 @@ Bad input raises `InputError`. `options` says what a file does not say itself, s
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from glob import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -58,6 +60,7 @@ def calibrate(
     """Fit a model to pattern tables, recordings with labels or a log, or a folder of sniffs."""
     # Fitting needs scikit-learn, which takes seconds to load.
     from enose_daemon.calibration.colocation.flow import fit_to_reference
+    from enose_daemon.calibration.flattery import copies_of_the_truth, on_copies
     from enose_daemon.calibration.flow import extend_model, fit_model
     from enose_daemon.calibration.lesson import load_examples
 
@@ -65,14 +68,20 @@ def calibrate(
     if known and (engine or response or options.channels):
         raise InputError("an extended model keeps its engine, its response and its channels")
     log = Path(exposures) if exposures else None
-    lesson = load_examples([Path(each) for each in inputs], log, options, progress, known)
+    paths = [Path(each) for each in inputs]
+    lesson = load_examples(paths, log, options, progress, known)
     if lesson.settings and lesson.settings.kind == "colocation":
         if engine or response:
             raise InputError("beside a reference analyser, --engine and --response do not apply")
         return fit_to_reference(lesson, progress, known)
     if known:
         return extend_model(known, lesson, progress)
-    return fit_model(lesson, engine, response, progress)
+    if options.channels or not (copies := copies_of_the_truth(lesson.examples)):
+        return fit_model(lesson, engine, response, progress)
+    roles = options.roles | dict.fromkeys(map(escape, copies), "ignore")
+    lesson = load_examples(paths, log, options.model_copy(update={"roles": roles}), progress)
+    done = fit_model(lesson, engine, response, progress)
+    return replace(done, advice=[on_copies(copies), *done.advice])
 
 
 def identify(

@@ -47,6 +47,18 @@ def advise(model: Model, lesson: Lesson, is_extension: bool = False) -> list[str
     return advice
 
 
+def on_misses(model: Model) -> Iterator[str]:
+    """That the model misses its own exposures, which comes before all other advice."""
+    replay = model.scores and model.scores.replay
+    if replay and replay.noticed < (1 - _NOTABLE_SHARE) * replay.exposures:
+        yield (
+            f"This model missed {replay.exposures - replay.noticed} of its own {replay.exposures} "
+            "exposures, and will miss such gas in use. Check the log's times against a plot "
+            "(`enose report`). Start each recording with clean air, let the sensors recover "
+            "between exposures, and make the weakest ones stronger or longer."
+        )
+
+
 def _on_scale(model: Model, lesson: Lesson) -> Iterator[str]:
     """Nothing in a table's numbers tells a fraction from a percentage."""
     is_ratio = isinstance(model.stream, StreamSettings) and model.stream.response == "dR/R0"

@@ -51,6 +51,7 @@ class Choice(NamedTuple):
     scores: Scores | None  # None when the examples were too few to hold any out
     cautions: tuple[str, ...] = ()  # why a score may flatter
     trials: Sequence[Trial] = ()  # the winner's, one for each fold
+    bias: float = 0.0  # the accuracy that it owed to being chosen, which `scores` is without
 
 
 def methods_for(examples: Examples, engine: EngineKind | None = None) -> list[Method]:
@@ -93,36 +94,27 @@ def choose_engine(
     warnings = tuple(cautions(given, grouped, methods[name], accuracies))
     if not won:
         return Choice(fitted, analytes, None, warnings)
+    groups, right = grouped.examples.groups[held_out(won)[0]], marks_of(examples, won).right
+    bias = selection_bias(
+        {each: marks_of(examples, done).right for each, done in finished.items()},
+        groups,
+        lambda rows: _winner(examples, {each: own[rows] for each, own in credits.items()}),
+    )
+    accuracy = max(accuracies[name] - bias, 0.0)
     told = {
         "method": name,
         "validation": describe_folds(grouped.examples, splits, grouped.grouping),
         "candidates": accuracies,
-        **_expected_accuracy(grouped.examples, finished, credits, won),
+        "accuracy": accuracy,
+        "interval": accuracy_interval(accuracy, right, groups),
     }
-    return Choice(fitted, analytes, tried[name].model_copy(update=told), warnings, won)
+    return Choice(fitted, analytes, tried[name].model_copy(update=told), warnings, won, bias)
 
 
 def _with_usual_misfit(engine: ForwardEngine, trials: list[Trial]) -> ForwardEngine:
     misfits = [each.misfit for trial in trials for each in trial.results if each.misfit is not None]
     factor = max(float(np.quantile(misfits, USUAL_SHARE)), 1.0) if misfits else 1.0
     return engine.model_copy(update={"usual_misfit": factor * engine.usual_misfit})
-
-
-def _expected_accuracy(
-    examples: Examples,
-    finished: dict[str, list[Trial]],
-    credits: dict[str, Floats],
-    won: list[Trial],
-) -> dict[str, object]:
-    """The winner's accuracy, less what it owes to having been chosen, and its interval."""
-    groups, right = examples.groups[held_out(won)[0]], marks_of(examples, won).right
-    bias = selection_bias(
-        {name: marks_of(examples, done).right for name, done in finished.items()},
-        groups,
-        lambda rows: _winner(examples, {name: each[rows] for name, each in credits.items()}),
-    )
-    accuracy = max(float(right.mean()) - bias, 0.0)
-    return {"accuracy": accuracy, "interval": accuracy_interval(accuracy, right, groups)}
 
 
 def _first_that_fits(

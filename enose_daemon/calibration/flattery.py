@@ -1,6 +1,6 @@
 """Why a held-out score may be better than the model will be, and the score without that help."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -51,6 +51,13 @@ def cautions(
 def copies_of_the_truth(examples: Examples) -> list[str]:
     """The channels that hold a set point or a class's code, and no measurement."""
     return list(compress(examples.channels, _follow_the_truth(examples, COPY)))
+
+
+def on_copies(channels: Sequence[str]) -> str:
+    return (
+        f"Left out {listed(channels)}: an exact copy of the truth, such as a set point, would "
+        "give the answer away. To use it all the same, name it in --channels."
+    )
 
 
 def _on_confounding(grouped: Grouped) -> Iterator[str]:

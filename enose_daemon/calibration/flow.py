@@ -1,25 +1,29 @@
 """From a user's files to a model."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from enose_daemon.calibration.advice import advise
+from enose_daemon.calibration.advice import advise, on_misses
 from enose_daemon.calibration.choice import Choice, EngineKind, choose_engine
 from enose_daemon.calibration.detection_limits import with_detection_limits
-from enose_daemon.calibration.extension import extend_engine
+from enose_daemon.calibration.extension import channel_gains, extend_engine
 from enose_daemon.calibration.lesson import Lesson
 from enose_daemon.calibration.recordings.learning import learn_from_recordings
 from enose_daemon.calibration.recordings.table import settings_from_table
-from enose_daemon.calibration.replay import replay, replay_scores
+from enose_daemon.calibration.replay import Replay, replay
+from enose_daemon.calibration.validation.estimate import selection_bias
+from enose_daemon.types.data import Ints
 from enose_daemon.types.errors import InputError, blaming
 from enose_daemon.types.model import Model, Settings
 from enose_daemon.types.progress import Progress, silent
 from enose_daemon.types.stream import Response, StreamSettings
 
-# Below this accuracy in their replay, sensors may be too slow for steady patterns.
-WORTH_TRYING_TRACKING = 0.8
+# Below this accuracy in their replay, the other engine or a tracking model may suit the sensors.
+WORTH_TRYING_OTHERS = 0.8
 # Exposures. From fewer, a tracking model learns their order by heart.
 LEAST_TO_TRACK = 12
 
@@ -29,6 +33,13 @@ class Calibration:
     model: Model  # its `scores` are those on held-out examples
     lesson: Lesson
     advice: list[str]
+
+
+class _Fit(NamedTuple):
+    lesson: Lesson
+    choice: Choice
+    model: Model
+    replayed: Replay | None = None
 
 
 def fit_model(
@@ -42,16 +53,11 @@ def fit_model(
         raise InputError(f"{lesson.paths[0]}: --response is for tables. A recording shows its own")
     settings = settings_from_table(lesson.examples, response) if response else lesson.settings
     with blaming(lesson.paths[0]):
-        model, choice = _fitted(lesson, settings, engine, progress)
-        if engine != "forward" and _may_do_better_tracking(model, lesson):
-            examples, settings = learn_from_recordings(
-                lesson.recordings, lesson.exposures, progress, tracking=True
-            )
-            tracked = replace(lesson, examples=examples, settings=settings)
-            other, its_choice = _fitted(tracked, settings, engine, progress)
-            if _merit(other) > _merit(model):
-                lesson, model, choice = tracked, other, its_choice
-    return _calibration(model, lesson, choice)
+        fits = [_fitted(replace(lesson, settings=settings), engine, progress)]
+        if fits[0].replayed and _is_poor(fits[0].model):
+            fits += _alternatives(fits[0], engine, progress)
+    model, best = _best(fits)
+    return _calibration(model, lesson if response else best.lesson, best.choice)
 
 
 def extend_model(model: Model, lesson: Lesson, progress: Progress = silent) -> Calibration:
@@ -66,35 +72,70 @@ def extend_model(model: Model, lesson: Lesson, progress: Progress = silent) -> C
     return _calibration(extended, lesson, choice, is_extension=True)
 
 
-def _fitted(
-    lesson: Lesson, settings: Settings | None, engine: EngineKind | None, progress: Progress
-) -> tuple[Model, Choice]:
+def _fitted(lesson: Lesson, engine: EngineKind | None, progress: Progress) -> _Fit:
     """The best engine's model. For recordings, its scores are those of the whole pipeline."""
     choice = choose_engine(lesson.examples, engine, progress)
-    model = _model(lesson, choice, settings)
-    if not (isinstance(settings, StreamSettings) and lesson.recordings and choice.scores):
-        return model, choice
-    cases = replay(
-        model, lesson.recordings, lesson.exposures, lesson.examples, choice.trials, progress
+    fit = _Fit(lesson, choice, _model(lesson, choice, lesson.settings))
+    if not (isinstance(lesson.settings, StreamSettings) and lesson.recordings and choice.scores):
+        return fit
+    replayed = replay(
+        fit.model, lesson.recordings, lesson.exposures, lesson.examples, choice.trials, progress
     )
-    if not cases:
-        return model, choice
-    told = choice.scores.model_dump(include={"method", "validation", "candidates"})
-    scores = replay_scores(model, cases).model_copy(update=told)
-    return model.model_copy(update={"scores": scores}), choice
+    if not replayed.cases:
+        return fit
+    fit = fit._replace(replayed=replayed)
+    return fit._replace(model=_with_replay_scores(fit, choice.bias))
 
 
-def _may_do_better_tracking(model: Model, lesson: Lesson) -> bool:
-    exposures = {
-        (each.recording, each.start) for each in lesson.exposures if each.concentration != 0
-    }
-    is_steady = isinstance(model.stream, StreamSettings) and not model.stream.tracking
-    is_poor = model.scores is not None and model.scores.accuracy < WORTH_TRYING_TRACKING
-    return is_steady and is_poor and len(exposures) >= LEAST_TO_TRACK
+def _with_replay_scores(fit: _Fit, bias: float) -> Model:
+    assert fit.replayed and fit.choice.scores
+    told = fit.choice.scores.model_dump(include={"method", "validation", "candidates"})
+    scores = fit.replayed.scores(fit.model.analytes, bias).model_copy(update=told)
+    return fit.model.model_copy(update={"scores": scores})
 
 
-def _merit(model: Model) -> float:
-    return model.scores.named + model.scores.accuracy if model.scores else 0.0
+def _is_poor(model: Model) -> bool:
+    return model.scores is not None and model.scores.accuracy < WORTH_TRYING_OTHERS
+
+
+def _alternatives(first: _Fit, engine: EngineKind | None, progress: Progress) -> list[_Fit]:
+    """The other engine on the same steady patterns, and a tracking model, where they can serve."""
+    lesson, fits = first.lesson, []
+    if lesson.examples.kind != "steady":
+        return []
+    if engine is None and all(analyte.unit for analyte in lesson.examples.analytes):
+        other: EngineKind = "discriminant" if first.model.engine.kind == "forward" else "forward"
+        with suppress(InputError):  # too few examples for that engine
+            fits.append(_fitted(lesson, other, progress))
+    exposures = {(x.recording, x.start) for x in lesson.exposures if x.concentration != 0}
+    if engine != "forward" and len(exposures) >= LEAST_TO_TRACK:
+        examples, settings = learn_from_recordings(
+            lesson.recordings, lesson.exposures, progress, tracking=True
+        )
+        fits.append(
+            _fitted(replace(lesson, examples=examples, settings=settings), engine, progress)
+        )
+    return [fit for fit in fits if fit.replayed]
+
+
+def _best(fits: list[_Fit]) -> tuple[Model, _Fit]:
+    """The fit whose replay did best, and its model with a score that allows for that choice."""
+    replays = {str(n): fit.replayed for n, fit in enumerate(fits) if fit.replayed}
+    tested = [{case.place for case in each.cases} for each in replays.values()]
+    if len(tested) < 2 or not (places := set.intersection(*tested)):
+        return fits[0].model, fits[0]
+    right, credit = {}, {}
+    for name, each in replays.items():
+        marks, shared = each.marks(fits[0].model.analytes), [x.place in places for x in each.cases]
+        right[name] = marks.right[shared]
+        credit[name] = right[name].astype(float) + marks.named[shared]
+
+    def winner(rows: Ints) -> str:
+        return max(credit, key=lambda name: credit[name][rows].sum())
+
+    rows = np.arange(len(places))
+    best = fits[int(winner(rows))]
+    return _with_replay_scores(best, best.choice.bias + selection_bias(right, rows, winner)), best
 
 
 def _model(lesson: Lesson, choice: Choice, settings: Settings | None) -> Model:
@@ -115,7 +156,9 @@ def _calibration(
 ) -> Calibration:
     if isinstance(model.stream, StreamSettings):
         model = with_detection_limits(model, lesson.examples)
-    return Calibration(model, lesson, [*choice.cautions, *advise(model, lesson, is_extension)])
+    return Calibration(
+        model, lesson, [*on_misses(model), *choice.cautions, *advise(model, lesson, is_extension)]
+    )
 
 
 def _with_new_gases(
@@ -130,6 +173,9 @@ def _with_new_gases(
         clean_air = clean_air.model_copy(update={"until": clean_air.until or model.calibrated_at})
     if old.tracking:  # its engine and its detector now know the new recording's array
         old, new, analytes = new, old, [*lesson.examples.analytes, *model.analytes]
+    else:  # what could go unseen depends on how strongly the sensors answer now
+        gains = channel_gains(model, lesson.examples, choice.engine)
+        old = old.model_copy(update={"gases": old.gases * gains})
     first = {analyte.name.casefold(): row for row, analyte in reversed(list(enumerate(analytes)))}
     rows = [first[analyte.name.casefold()] for analyte in choice.analytes]
     return old.model_copy(

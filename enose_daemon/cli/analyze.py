@@ -11,13 +11,14 @@ from cyclopts import Parameter
 
 from enose_daemon.cli.common.output import Flag, print_json, print_table, progress_bar
 from enose_daemon.cli.common.reading import DEFAULT_READING, Reading
-from enose_daemon.cli.common.scores import print_scores
+from enose_daemon.cli.common.scores import describe_probabilities, print_scores
 from enose_daemon.files.atomic import replacing
 from enose_daemon.files.paths import check_not_an_input, expand_folders
 from enose_daemon.files.writing import csv_line, heading
 from enose_daemon.service.wording import describe_result, printable
 from enose_daemon.types.errors import explaining
 from enose_daemon.types.model import Model
+from enose_daemon.types.result import Result
 from enose_daemon.views.quantities import date_of
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ def analyze(
     filter_removes: Annotated[list[str] | None, Parameter(negative="")] = None,
     jobs: int | None = None,
     cluster: str | None = None,
+    probabilities: Flag = False,
     json: Flag = False,
     reading: Reading = DEFAULT_READING,
 ) -> None:
@@ -62,6 +64,8 @@ def analyze(
         Processes to use. By default, one for each core if there is much to read.
     cluster
         The address of a Dask scheduler, whose workers can read the same paths.
+    probabilities
+        Also print the probability of each class.
     json
         Print one JSON object for each result.
     """
@@ -98,7 +102,7 @@ def analyze(
         )
         if file:
             _write_readings(file, done.findings, loaded)
-    _print_results(done.findings, whole, json)
+    _print_results(done.findings, whole, json, probabilities)
     sys.stdout.flush()
     for findings in done.findings:
         for note in findings.notes:
@@ -107,17 +111,24 @@ def analyze(
         print_scores("Accuracy", done.scores, loaded.analytes, sys.stderr)
 
 
-def _print_results(found: Sequence["Findings"], whole: bool, json: bool) -> None:
+def _print_results(
+    found: Sequence["Findings"], whole: bool, json: bool, probabilities: bool
+) -> None:
     results = [(str(each.recording), result) for each in found for result in each.results]
+
+    def told(result: Result) -> str:
+        shares = describe_probabilities(result) if probabilities else ""
+        return describe_result(result.fields()) + (f" [{shares}]" if shares else "")
+
     if json:
         for path, result in results:
-            print_json({"recording": path} | result.fields())
+            print_json({"recording": path} | result.fields(probabilities))
     elif whole:
-        rows = ([path, describe_result(result.fields())] for path, result in results)
+        rows = ([path, told(result)] for path, result in results)
         print_table(["recording", "result"], rows)
     elif results:
         first = 0 if len(found) > 1 else 1
-        rows = ([p, _time(r.start), _time(r.end), describe_result(r.fields())] for p, r in results)
+        rows = ([p, _time(r.start), _time(r.end), told(r)] for p, r in results)
         print_table(["recording", "start", "end", "result"][first:], (row[first:] for row in rows))
     else:
         print("No events.")

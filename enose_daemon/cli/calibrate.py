@@ -73,6 +73,10 @@ def calibrate(
 
 def _print_calibration(done: "Calibration", output: Path) -> None:
     model, paths = done.model, done.lesson.paths
+    from enose_daemon.calibration.advice import on_misses
+
+    for warning in on_misses(model):
+        print(f"Warning: {warning}\n")
     others = f", the first of {len(paths)} files" if len(paths) > 1 else ""
     print(printable(f"Columns of {paths[0]}{others}:"))
     for use, names in _columns_by_use(done.lesson.columns).items():

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING
 
 from enose_daemon.cli.common.output import Flag, print_json, print_table, progress_bar
 from enose_daemon.cli.common.reading import DEFAULT_READING, Reading
-from enose_daemon.cli.common.scores import print_scores
+from enose_daemon.cli.common.scores import describe_probabilities, print_scores
 from enose_daemon.files.paths import expand_folders
 from enose_daemon.service.wording import describe_result
 from enose_daemon.types.errors import InputError
-from enose_daemon.types.result import Result
 
 if TYPE_CHECKING:
     from enose_daemon.analysis.rows import Identification
@@ -67,14 +66,9 @@ def _print_table(found: list[tuple[Path, "Identification"]], probabilities: bool
             path,
             done.ids[row] if done.ids else row + 1,
             describe_result(result.fields()),
-            _shares(result),
+            describe_probabilities(result),
         ]
         for path, done in found
         for row, result in enumerate(done.results)
     )
     print_table(header[shown], (row[shown] for row in rows))
-
-
-def _shares(result: Result) -> str:
-    ranked = sorted((result.probabilities or {}).items(), key=lambda item: -item[1])
-    return ", ".join(f"{name} {share:.0%}" for name, share in ranked if share >= 0.005)

@@ -26,6 +26,17 @@ class Confusion(Record):
     count: int
 
 
+class ReplayScores(Record):
+    """What the whole pipeline made of a calibration's own recordings, in counts."""
+
+    exposures: int  # those that could be held out
+    noticed: int  # read as some gas when they ended
+    named: int
+    measured: int  # named, with each amount within 50 %
+    false_events: int
+    delay: float | None  # the median seconds from the start of an exposure to its event
+
+
 class Scores(Record):
     """`accuracy` is the share with exactly the right analytes, each amount within 50 %."""
 
@@ -42,5 +53,6 @@ class Scores(Record):
     # Only calibration's own scores have these.
     method: str | None = None  # the method that won
     validation: str | None = None  # how examples were held out, in words
+    replay: ReplayScores | None = None
     interval: tuple[float, float] | None = None  # holds the accuracy on new data 9 times in 10
     candidates: dict[str, float] = {}  # noqa: RUF012 - each method's, on the folds that it ran

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from enose_daemon import api
 from enose_daemon.calibration.choice import choose_engine
 from enose_daemon.calibration.flattery import copies_of_the_truth
 from enose_daemon.calibration.lesson import load_examples
@@ -122,3 +123,17 @@ def test_the_interval_holds_nine_times_in_ten_though_a_groups_rows_agree():
         low, high = accuracy_interval(right.mean(), right, groups)
         held.append(low <= 0.75 <= high)
     assert 0.88 < np.mean(held) < 0.97
+
+
+def test_a_set_point_column_is_left_out_of_the_model_unless_it_is_asked_for(tmp_path):
+    bench = measured(ladder(GASES[:2], 4, 3))
+    header = [*(f"{gas.name} [ppm]" for gas in GASES[:2]), *bench.channels, "s99"]
+    rows = np.column_stack([bench.amounts, bench.responses, 2 * bench.amounts[:, 0]])
+    np.savetxt(tmp_path / "t.csv", rows, delimiter=",", header=",".join(header), comments="")
+    done = api.calibrate(tmp_path / "t.csv", engine="forward")
+    assert done.model.channels == bench.channels
+    assert done.advice[0].startswith("Left out s99")
+    options = api.ReadOptions(channels=("s*",))
+    assert (
+        "s99" in api.calibrate(tmp_path / "t.csv", engine="forward", options=options).model.channels
+    )

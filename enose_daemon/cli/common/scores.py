@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import TextIO
 
+from enose_daemon.alarms.duration import rough_duration
 from enose_daemon.cli.common.output import print_table
 from enose_daemon.service.wording import printable
 from enose_daemon.types.analyte import Analyte
-from enose_daemon.types.scores import AnalyteScore, Scores
+from enose_daemon.types.result import Result
+from enose_daemon.types.scores import AnalyteScore, ReplayScores, Scores
 from enose_daemon.views.quantities import detection_limit_of, range_of
 
 _MOST_CONFUSIONS = 8
@@ -17,6 +19,8 @@ def print_scores(
 ) -> None:
     is_measured = any(score.median_error is not None for score in scores.analytes)
     meaning = "the right gases, each within 50%" if is_measured else "the right name"
+    if scores.replay:
+        print(_describe_replay(scores.replay), file=file)
     print(f"{title}: {scores.accuracy:.1%} of {scores.count:,} had {meaning}", file=file)
     if scores.interval:
         low, high = scores.interval
@@ -40,6 +44,20 @@ def print_scores(
         for entry in mistakes[:_MOST_CONFUSIONS]:
             read = entry.found if entry.found == "in doubt" else f"read as {entry.found}"
             print(printable(f"  {entry.count:3} x {entry.truth} {read}"), file=file)
+
+
+def describe_probabilities(result: Result) -> str:
+    """Each class that has half a per cent or more, the likeliest first."""
+    ranked = sorted((result.probabilities or {}).items(), key=lambda item: -item[1])
+    return ", ".join(f"{name} {share:.0%}" for name, share in ranked if share >= 0.005)
+
+
+def _describe_replay(replay: ReplayScores) -> str:
+    delay = "" if replay.delay is None else f", after a median {rough_duration(replay.delay)}"
+    return (
+        f"Replay of {replay.exposures} exposures: {replay.noticed} noticed{delay}; "
+        f"{replay.named} named, {replay.measured} right; false events: {replay.false_events}"
+    )
 
 
 def _row(score: AnalyteScore, analyte: Analyte | None) -> list[object]:
