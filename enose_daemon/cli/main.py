@@ -41,6 +41,7 @@ COMMANDS = {
         "reload": "Load a new model and new limits into a running daemon.",
         "zero": "Declare that the air is clean.",
         "bump": "Prove the instrument with a marker gas.",
+        "adapt": "Adapt the model to a bump test, or to an event whose truth you give.",
         "name": "Turn a recurring unknown gas into a named analyte.",
     },
 }

@@ -27,6 +27,7 @@ class Trial(BaseModel):
     allowed: float
     elapsed: float = 0.0
     strongest: Finding | None = None
+    event_id: int | None = None  # of the last event that was open during the test
     amounts: list[float] = []  # every reading since the marker was first read
 
     def add(self, found: Finding) -> None:
@@ -56,10 +57,11 @@ class BumpTest(BaseModel):
     # The part of `since_pass` that ran under a release with no default interval.
     before_upgrade: float | None = None
 
-    def observe(self, result: Result) -> Verdict | None:
+    def observe(self, result: Result, event_id: int | None = None) -> Verdict | None:
         """The verdict, if this reading settles it: the marker is steady, or has come and gone."""
         if not (trial := self.trial):
             return None
+        trial.event_id = event_id or trial.event_id
         found = next((each for each in result.analytes if each.name == trial.analyte), None)
         if found:
             trial.add(found)
@@ -112,5 +114,6 @@ class BumpTest(BaseModel):
             "concentration": found.concentration if found else None,
             "expected": trial.expected,
             "seconds": trial.elapsed,
+            "event_id": trial.event_id,
         }
         return self.last

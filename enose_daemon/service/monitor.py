@@ -178,6 +178,7 @@ class Monitor:
             "calibrated_on": model.device,
             "device": self._info.identity if self._info and self.connected else None,
             "unknowns": self._reporter.unknowns.status(),
+            "wanted_exposures": self._reporter.recent_events.wanted_exposures(model),
             "last_bump": bump.last,
             "bump_due_in": bump.due_in(config.bump.every, bool(config.alarm)),
         }

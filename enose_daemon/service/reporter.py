@@ -8,6 +8,7 @@ from enose_daemon.alarms.limits import Severity
 from enose_daemon.pipeline import Pipeline
 from enose_daemon.service.bump import BumpTest, Verdict
 from enose_daemon.service.outbox import Outbox
+from enose_daemon.service.recent_events import RecentEvents
 from enose_daemon.service.setup import Setup
 from enose_daemon.service.state import SavedState
 from enose_daemon.service.unknowns.tracking import Unknowns
@@ -32,12 +33,15 @@ class Reporter:
         self.bump = BumpTest.model_validate(saved.bump)
         self.bump.since_pass += max(0.0, time.time() - (saved.saved_at or math.inf))
         self.unknowns = Unknowns(setup.model, saved.unknowns)
+        self.recent_events = RecentEvents.model_validate(saved.recent_events)
+        self.recent_events.use(setup.model)
         self._event = saved.open_event
         self.reading: dict[str, Any] = {}
         self._shown, self._shown_at = self.reading, 0.0
 
     def use(self, setup: Setup) -> None:
         self.unknowns.use(setup.model)
+        self.recent_events.use(setup.model)
         self._setup = setup
 
     def apply(self, job: Job) -> None:
@@ -57,7 +61,12 @@ class Reporter:
                 result = self._pipeline.conclude(end, result).result or result
                 if not result.in_doubt:
                     result = self.unknowns.count(end.subject, result, time.time())
+                # A result that an earlier model gave says nothing of this one.
+                if self._event and job.model.calibrated_at == self._setup.model.calibrated_at:
+                    number = self._event["event_id"]
+                    self.recent_events.add(number, end.subject, result, self._setup.model)
                 self.end_event(result)
+                self._judge_ageing()
             case ChannelChange(channel=column, fault=fault), _:
                 self._report_channel(job.model.channels[column], fault)
             case UnexplainedStart() as start, _:
@@ -81,6 +90,7 @@ class Reporter:
         self._outbox.alert(self._pipeline.alarms.advance(seconds))
         self._report_bump(self.bump.advance(seconds))
         self._judge_bump()
+        self._judge_ageing()
         if self.unknowns.poll():
             self._outbox.save_soon()
 
@@ -93,8 +103,12 @@ class Reporter:
         self.fault(name, None)
 
     def save(self) -> dict[str, Any]:
-        bump, unknowns = self.bump.model_dump(), self.unknowns.save()
-        return {"bump": bump, "unknowns": unknowns, "open_event": self._event}
+        return {
+            "bump": self.bump.model_dump(),
+            "recent_events": self.recent_events.model_dump(),
+            "unknowns": self.unknowns.save(),
+            "open_event": self._event,
+        }
 
     def _conclude(self, reading: Reading, solved: Result) -> None:
         _, result, alerts = self._pipeline.conclude(reading, solved)
@@ -110,7 +124,7 @@ class Reporter:
             self.reading["sample_time"] = reading.time
         self._show_reading(is_news)
         self._outbox.alert(alerts)
-        self._report_bump(self.bump.observe(result))
+        self._report_bump(self.bump.observe(result, self.reading.get("event_id")))
 
     def _show_reading(self, is_news: bool) -> None:
         now = time.monotonic()
@@ -127,6 +141,9 @@ class Reporter:
             verdict["time"] = time.time()
             self._outbox.health("bump", **verdict)
             self._judge_bump()
+
+    def _judge_ageing(self) -> None:
+        self.fault("ageing", self.recent_events.fault(self._setup.model), "warning")
 
     def _judge_bump(self) -> None:
         config = self._setup.config

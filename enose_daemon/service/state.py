@@ -26,6 +26,7 @@ class SavedState(Record):
     open_event: dict[str, Any] | None = None
     alarms: dict[str, Any] | None = None
     bump: dict[str, Any] = Field(default_factory=dict)
+    recent_events: dict[str, Any] = Field(default_factory=dict)
     unknowns: dict[str, Any] | None = None
 
     def to_bytes(self) -> bytes:

@@ -39,4 +39,4 @@ class ForwardEngine(Record):
     mixture_cost: float
     # The log odds in favour of a strange gas above which a response is unknown.
     novelty_limit: float
-    usual_misfit: float = 1.3  # the residual, in standard deviations, at which `misfit` is 1
+    usual_misfit: float = 1.2  # the residual, in standard deviations, at which `misfit` is 1

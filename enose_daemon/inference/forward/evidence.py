@@ -17,7 +17,7 @@ _SPACING = float(np.ptp(_NODES)) / (len(_NODES) - 1)
 # The level from which a curve is more guessed than measured.
 FAR_ABOVE = 1.0
 # A change of the channels' gains by this share is no misfit, however precise the calibration was.
-_HARMLESS_CHANGE = 0.05
+_HARMLESS_CHANGE = 0.03
 _MOST_SQUARED = 16.0  # so that one failing channel is not taken for an aged array
 
 

@@ -21,7 +21,7 @@ class PackedModel:
     """A model as a worker fetches it."""
 
     def __init__(self, model: Model) -> None:
-        self.channels = model.channels
+        self.channels, self.calibrated_at = model.channels, model.calibrated_at
         self.data = pack(model)
         self.hash = hashlib.sha256(self.data).hexdigest()[:16]
 
