@@ -33,10 +33,11 @@ def adapted_model(model: Model, pattern: Pattern, truth: Mapping[str, float | No
     Raises InputError if the event cannot stand for the array, or the truth does not suit the model.
     """
     settings = model.stream
-    if isinstance(settings, StreamSettings) and settings.tracking:
+    is_tracking = isinstance(settings, StreamSettings) and settings.tracking
+    if is_tracking or model.engine.kind == "colocation":
         raise InputError(
-            "a tracking model cannot learn from one event. Record a few exposures with "
-            "`enose record`, and give them to `enose calibrate --extend`"
+            "this kind of model cannot learn from one event. Make a new recording of the kind "
+            "that it was calibrated on, and give it to `enose calibrate --extend`"
         )
     if pattern.off_scale:
         raise InputError("the sensors were off their scale in that event. Use a weaker exposure")
