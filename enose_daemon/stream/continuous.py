@@ -297,7 +297,7 @@ class ContinuousStream:
             self._begin(count, first_air.judge(sensors, calibrated, level, remaining))
             if self._settings.measured:
                 sensors.learn_noise(count, 4 * WINDOW)
-            self._start_scanning(count, level, 0.0)
+            self._start_scanning(count)
 
     def _begin(self, count: int, verdict: Verdict) -> None:
         state, baseline, values = self._state, verdict.baseline, verdict.baseline.values
@@ -336,18 +336,18 @@ class ContinuousStream:
             state.event.transient.onset = None
         elif is_slow and not _is_far(compare(self._sensors, [baseline.level], level)):
             self._end_event(self._sensors.ring.time_of(count))
-            level = self._sensors.level(count, 2 * WINDOW)
-            self._start_scanning(count, level, level.clock - baseline.level.clock)
+            self._start_scanning(count, level.clock - baseline.level.clock)
 
     # Clean air.
 
-    def _start_scanning(self, count: int, level: Level, unseen_seconds: float) -> None:
+    def _start_scanning(self, count: int, unseen_seconds: float = 0.0) -> None:
         state, sensors, baseline = self._state, self._sensors, self._baseline
-        state.phase, baseline.clean_from = Phase.WATCHING, count - 2 * WINDOW
+        length = self._features.clean_bins
+        level, before = (sensors.level(max(count - ago, 1), length) for ago in (0, length))
+        state.phase, baseline.clean_from = Phase.WATCHING, count - length
         if not sensors.blind(count, 1)[0]:
             baseline.move_toward(sensors, self._features, level, unseen_seconds)
         # A warm-up or a tail may go on for a while as it has over the last bins.
-        before = sensors.level(max(count - 2 * WINDOW, 1), 2 * WINDOW)
         baseline.trend = 2 * bounded(sensors.response(before, level))
         self._review(count, level)
 
@@ -417,7 +417,7 @@ class ContinuousStream:
         self._take_back(sensors.review_channels(baseline.level), count)
         if sensors.noise.is_blind:
             return
-        level = sensors.level(count, 2 * WINDOW)
+        level = sensors.level(count, self._features.clean_bins)
         sensors.learn_climate(level)
         if state.settling and state.settling.is_over(level.clock):
             state.settling, state.references.provisional = None, False
@@ -491,7 +491,8 @@ class ContinuousStream:
         state, ring, baseline = self._state, self._sensors.ring, self._baseline
         now = ring.time_of(count)
         state.events += 1
-        transient = Transient(onset=now if is_sudden else None)
+        clean_before = max(count - baseline.clean_from, 2)
+        transient = Transient(onset=now if is_sudden else None, clean_before=clean_before)
         event = Event(number=state.events, start=now, detected_at=now, transient=transient)
         state.phase, state.event, state.next_reading = Phase.WATCHING, event, count + 1
         state.references.provisional, baseline.level = False, reference
@@ -499,7 +500,7 @@ class ContinuousStream:
         window = self._window(event, count)
         reading = self._read(event, window)
         if transient.onset is not None:
-            ended = min(baseline.clean_from + 2 * WINDOW, count)
+            ended = min(baseline.clean_from + self._features.clean_bins, count)
             event.start = max(
                 transient.onset, ring.time_of(ended) if count - ended < HOP else -np.inf
             )
@@ -527,7 +528,7 @@ class ContinuousStream:
             self._emit_result(window.times[-1:], NO_READING[Reason.MASKED])
         elif self._has_ended(event, window, count):
             self._end_event(float(window.times[-1]))
-            self._start_scanning(count, sensors.level(count, 2 * WINDOW), 0.0)
+            self._start_scanning(count)
             if state.event is None:
                 self._emit_quiet(count - 1, count)
         else:
@@ -555,8 +556,9 @@ class ContinuousStream:
         if np.isnan(newest[:, sensors.health.usable]).any():
             return False
         before, after = mean_of(newest[:WINDOW]), mean_of(newest[WINDOW:])
-        # One channel may well be the last to recover, so a move toward the baseline is no jump.
+        # One channel may well be the last to recover or to rise, but it rises in no single step.
         change = after - np.clip(after, before.clip(max=0), before.clip(min=0))
+        change *= np.abs(np.diff(newest, axis=0)).max(axis=0) > np.abs(change) / 2
         return sensors.mask(sensors.noise.outliers(change, JUMP_SIGMAS), ChannelFault.WILD, count)
 
     def _read(self, event: Event, window: Window) -> Reading:
@@ -568,17 +570,17 @@ class ContinuousStream:
         return Reading(time, pattern, event.number, bounds, strength, recovering)
 
     def _has_ended(self, event: Event, window: Window, count: int) -> bool:
-        sensors = self._sensors
-        if window.off_scale or event.bins < 2 * WINDOW:
+        sensors, length = self._sensors, self._features.clean_bins
+        if window.off_scale or event.bins < length:
             return False
         if not self._features.may_have_ended(event, window):
             return False
         # These values may become the baseline, so none may be one that was screened out.
-        values = sensors.ring.values[sensors.ring.upto(count, 2 * WINDOW)]
-        screened = np.isnan(window.responses[-2 * WINDOW :]) & ~np.isnan(values)
+        values = sensors.ring.values[sensors.ring.upto(count, length)]
+        screened = np.isnan(window.responses[-length:]) & ~np.isnan(values)
         if screened[:, sensors.health.usable].any():
             return False
-        level = sensors.level(count, 2 * WINDOW)
+        level = sensors.level(count, length)
         seen = self._compare([self._baseline.level], level, self._remaining(count, level), count)
         if seen.any_gas[0] < HYSTERESIS:
             return True

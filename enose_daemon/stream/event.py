@@ -22,6 +22,7 @@ class Transient(State):
     """Where the response is in its course. Only steady-state features use this."""
 
     onset: float | None = None  # while the response is the rise after one step
+    clean_before: int = 0  # the bins of clean air before the event
     falling_since: int | None = None  # in bins of the event
     last: Pattern | None = None
     is_steady: bool = False  # at that last pattern
@@ -62,6 +63,7 @@ class Features(Protocol):
     """How a kind of model sees gas come and go, and what it makes a pattern of."""
 
     history: int  # the bins that it looks back over
+    clean_bins: int  # the bins that must be clean for an event to end
 
     def detect(self, baseline: Level, count: int, length: int) -> Bools:
         """For each of so many bins up to number `count`, whether it may show gas."""

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from enose_daemon.stream.climate import mostly_shared
 from enose_daemon.stream.clock import GAP_PERIODS
 from enose_daemon.stream.event import Event, Observation, Window
 from enose_daemon.stream.kinetics import onset_of, remaining_change
@@ -10,6 +9,7 @@ from enose_daemon.stream.level import Level
 from enose_daemon.stream.noise import SIGNIFICANT, NoiseModel, bounded
 from enose_daemon.stream.ring import HOP, WINDOW, WINDOW_MEANS, mean_of
 from enose_daemon.stream.sensors import SETTLING_TIME_CONSTANTS, Sensors
+from enose_daemon.stream.settling import Remaining
 from enose_daemon.types.data import Bools, Floats
 from enose_daemon.types.pattern import Pattern
 from enose_daemon.types.stream import StreamSettings
@@ -35,6 +35,10 @@ class SteadyFeatures:
 
     def __init__(self, sensors: Sensors) -> None:
         self._sensors, self._settings = sensors, sensors.settings
+        # The bins in a window. Where they come slowly, a whole one would blur the response.
+        bins = round(sensors.settling_seconds / 2 / sensors.settings.step)
+        self._span = min(max(bins, 2), WINDOW)
+        self.clean_bins = max(2 * self._span, WINDOW)
 
     def detect(self, baseline: Level, count: int, length: int) -> Bools:
         responses = bounded(self._sensors.responses(baseline, count, length + WINDOW - 1))
@@ -48,12 +52,14 @@ class SteadyFeatures:
         """The weather may explain it, or a warm-up or a recovery that goes on as before."""
         sensors = self._sensors
         level = sensors.level(count, WINDOW)
-        covariance = sensors.covariance([baseline], level)[0] + mostly_shared(trend)
+        covariance = sensors.covariance([baseline], level)[0]
         noise = NoiseModel(covariance, sensors.health.usable, self._settings.gases)
-        return bool(noise.detection_statistic(sensors.response(baseline, level)) > 1)
+        # The baseline is up to two hops old, and may have taken in none of the newest of them.
+        response = Remaining(-3 * trend).unexplained(sensors.response(baseline, level))
+        return bool(noise.detection_statistic(response) > 1)
 
     def bins_to_next_reading(self, event: Event) -> int:
-        return min(max(event.bins // WINDOW, 1), WINDOW)
+        return min(max(event.bins // WINDOW, 1), self._span)
 
     def is_unchanged(self, event: Event, baseline: Level, count: int) -> bool:
         """A long, steady leak is read once a hop, and whenever its response moves."""
@@ -70,7 +76,7 @@ class SteadyFeatures:
         return is_small or not sensors.noise.is_significant(change)
 
     def read(self, event: Event, window: Window) -> tuple[Pattern, bool]:
-        course, transient = _Course(window, self._sensors), event.transient
+        course, transient = _Course(window, self._sensors, self._span), event.transient
         if transient.last is None or window.off_scale or not course.is_falling():
             transient.falling_since = None
         else:
@@ -78,7 +84,7 @@ class SteadyFeatures:
             if transient.falling_since is None:
                 transient.falling_since = event.bins
             # Until two windows lie wholly in the fall, nothing says where it will end.
-            if event.bins - transient.falling_since < 2 * WINDOW:
+            if event.bins - transient.falling_since < 2 * self._span:
                 return transient.last, False
         pattern, measured, is_sure = self._estimate(event, course)
         if window.off_scale:
@@ -98,13 +104,13 @@ class SteadyFeatures:
         # A response that is lost in the drift says nothing more, though it may not have fallen.
         if event.best is None or event.significance < MARKED:
             return True
-        course = _Course(window, self._sensors)
+        course = _Course(window, self._sensors, self._span)
         left, peak = (
             bounded(each / course.noise.sigma)
-            for each in (course.mean(2 * WINDOW), event.best.measured)
+            for each in (course.mean(self.clean_bins), event.best.measured)
         )
         # What is left becomes the baseline, so a tail that still falls would add up in it.
-        return bool(left @ peak < peak @ peak / 2) and not course.is_moving(2 * WINDOW)
+        return bool(left @ peak < peak @ peak / 2) and not course.is_moving(2 * self._span)
 
     def recovery(self, count: int) -> None:
         """An event stays open until its tail is gone."""
@@ -115,21 +121,24 @@ class SteadyFeatures:
     def _estimate(self, event: Event, course: "_Course") -> tuple[Pattern, Floats, bool]:
         """The pattern, the measured response, and whether the air's course is known."""
         settings, transient, noise = self._settings, event.transient, course.noise
-        now, newest = float(course.times[-1]), course.mean(min(WINDOW, event.bins + 1))
+        now, newest = float(course.times[-1]), course.mean(min(self._span, event.bins + 1))
         time_constants = settings.time_constants[noise.likeliest_gas(newest)]
         if transient.onset is not None and event.bins <= 3 * WINDOW:
             energy = bounded(newest / noise.sigma) ** 2 + 1e-300
             typical = float(np.average(time_constants, weights=energy))
-            strength = course.strength(newest)
-            transient.onset = onset_of(course.times, strength, typical, event.detected_at)
+            own = slice(-(transient.clean_before + event.bins), None)
+            times, strength = course.times[own], course.strength(newest)[own]
+            transient.onset = onset_of(times, strength, typical, event.detected_at)
+        # Before two windows lie in the gas, no extrapolation can take over from the rise.
         rise_seconds = SETTLING_TIME_CONSTANTS * time_constants.mean()
+        rise_seconds = np.inf if event.bins < 2 * self._span else rise_seconds
         if transient.onset is not None and now - transient.onset < rise_seconds:
             return *course.rising(transient.onset, settings), True
         transient.onset, was, carryover = None, transient.trusted, np.zeros_like(newest)
         if was is not None:
             fading = np.exp(-abs(now - was.time) / (CARRYOVER_TIME_CONSTANTS * time_constants))
             carryover = settings.carryover * fading * np.abs(bounded(was.measured))
-        moving = course.is_moving(WINDOW) or course.is_moving(HOP // 2)
+        moving = course.is_moving(self._span) or course.is_moving(4 * self._span)
         if not moving and noise.length(newest) >= noise.length(carryover):
             return *course.steady(), True
         pattern, measured = course.extrapolate_steady_state(time_constants, carryover)
@@ -154,7 +163,8 @@ class SteadyFeatures:
 class _Course:
     """What a window says of the response's course. Each method's `length` is in bins."""
 
-    def __init__(self, window: Window, sensors: Sensors) -> None:
+    def __init__(self, window: Window, sensors: Sensors, span: int) -> None:
+        self._span = span
         self.times, self._responses, self._baseline_error, self.off_scale = window
         self.noise, self._bin_noise = sensors.noise, sensors.health.noise
 
@@ -168,10 +178,12 @@ class _Course:
 
     def is_falling(self) -> bool:
         """Whether it falls steeply over two bins, or gently over two windows."""
-        strength = self.strength(self.mean(WINDOW))
+        strength = self.strength(self.mean(self._span))
         steep = strength[-2] - strength[-1] > 2 * SIGNIFICANT + 0.01 * strength[-1]
-        drop = strength[-2 * WINDOW : -WINDOW].mean() - strength[-WINDOW:].mean()
-        return bool(steep or drop > SIGNIFICANT + 0.01 * strength[-1])
+        drop = strength[-2 * self._span : -self._span].mean() - strength[-self._span :].mean()
+        return bool(
+            steep or drop > SIGNIFICANT * (WINDOW / self._span) ** 0.5 + 0.01 * strength[-1]
+        )
 
     def is_moving(self, length: int) -> bool:
         """Whether it has changed by more than noise and a sensor's own gain account for."""
@@ -179,21 +191,23 @@ class _Course:
         now, before = self.mean(length), self.mean(length, length)
         change = now - before
         # The gain wanders over about an hour, so within a window it explains far less.
-        gain = GAIN_ERROR * length / (HOP // 2) * self.noise.length(now)
-        return self.noise.is_significant(change) and self.noise.length(change) > gain
+        gain = GAIN_ERROR * length / (4 * self._span) * self.noise.length(now)
+        is_significant = self.noise.is_significant(change * min(length / WINDOW, 1) ** 0.5)
+        return is_significant and self.noise.length(change) > gain
 
     def is_giving_up(self, trusted: Observation | None) -> bool:
         """Whether it has fallen well below the last trusted response, and is not rising again."""
         if trusted is None:
             return False
-        now, before = (self.noise.length(self.mean(WINDOW, ago)) for ago in (0, WINDOW))
+        now, before = (self.noise.length(self.mean(self._span, ago)) for ago in (0, self._span))
         has_fallen = now < (1 - MARKED) * self.noise.length(trusted.measured)
         return has_fallen and now < before + SIGNIFICANT
 
     def steady(self) -> tuple[Pattern, Floats]:
         """A pattern, and the response that was measured for it, as with the next two."""
-        measured = self.mean(len(self.times))
-        return self._pattern(measured, len(self.times)), measured
+        length = min(len(self.times), 8 * self._span)
+        measured = self.mean(length)
+        return self._pattern(measured, length), measured
 
     def rising(self, onset: float, settings: StreamSettings) -> tuple[Pattern, Floats]:
         risen = max(int((self.times > onset).sum()), 1)
@@ -219,16 +233,16 @@ class _Course:
 
         `carryover` is how much of an earlier gas the sensors may still hold.
         """
-        measured, earlier, earliest = (self.mean(WINDOW, n * WINDOW) for n in range(3))
-        gain = remaining_change(self._seconds(WINDOW), time_constants)
+        measured, earlier, earliest = (self.mean(self._span, n * self._span) for n in range(3))
+        gain = remaining_change(self._seconds(self._span), time_constants)
         lead = gain * bounded(measured - earlier)
         goal = measured + lead
-        noise = self._bin_noise * np.sqrt(2 * gain * (1 + gain) / WINDOW)
+        noise = self._bin_noise * np.sqrt(2 * gain * (1 + gain) / self._span)
         # Just after the air has changed, two predictions in a row disagree.
         doubt = np.hypot(goal - earlier - gain * (earlier - earliest), carryover)
         doubt = np.fmin(doubt, LEAD_ERROR * np.abs(goal))
         error = np.sqrt((LEAD_ERROR * lead) ** 2 + noise**2 + doubt**2)
-        return self._pattern(goal, WINDOW, error), measured
+        return self._pattern(goal, self._span, error), measured
 
     def share_left(
         self, before: Floats, measured: Floats, goal: Pattern, carryover: Floats

@@ -25,6 +25,7 @@ CHANGE_PRICE, FALL_PRICE = 0.5, 10.0
 
 class TrackingFeatures:
     history = KEPT
+    clean_bins = 2 * WINDOW
 
     def __init__(self, sensors: Sensors, tracking: Tracking) -> None:
         self._sensors, self._tracking = sensors, tracking

@@ -46,8 +46,6 @@ from enose_daemon.types.stream import CleanAir, Response, StreamSettings
 SETTLED_TIME_CONSTANTS = 8.0
 # Exposures. From fewer, a tracking model reads gas as clean air; a steady one only misnames it.
 LEAST_TO_TRACK = 20
-# Sensors that are slow beside a whole exposure need a history that reaches back before it.
-SLOW_STEPS = 2
 MOST_BINS = 20_000
 # A change this much smaller than the weakest gas's is not worth an event, however quiet the array.
 LEAST_NOISE = 5e-4
@@ -70,7 +68,6 @@ def learn_from_recordings(
     if not analytes:
         raise InputError("the exposure log has no exposure to any gas")
     step = like.step if like and like.tracking else step_for(recordings[0], exposures)
-    step *= SLOW_STEPS if tracking else 1
     traces, converter_steps = [], []
     with np.errstate(all="ignore"):
         for done, recording in enumerate(recordings):
