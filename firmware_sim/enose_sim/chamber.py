@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from enose_sim.films import FilmArray, Films
+from enose_sim.films import FilmArray
 from enose_sim.gases import Release, air_at
 from enose_sim.samples import Samples
 
@@ -25,7 +25,7 @@ class Chamber:
         self.inlet = "room"
         self.filter_passes: Collection[str] = ()
         self.taken = 0
-        self._films = Films(array, seed=1)
+        self._films = array.running(seed=1)
         self._started: float | None = None
 
     @property

@@ -2,7 +2,9 @@
 
 import copy
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +16,23 @@ DAY = 86400.0
 _DESCRIPTORS = 6  # kinds of interaction between a vapour and a polymer
 _DRIFT_PERIODS = DAY * np.geomspace(0.3, 40, 6)
 _LONGEST_RUN = 4096  # samples worked on at once
+_STEAM_SECONDS, _AIRING_SECONDS = 120.0, 900.0  # a room's time constants in and after a shower
+
+
+@dataclass(frozen=True)
+class Shower:
+    """From `start` to `end` the room heads for so much more humidity (% RH) and warmth (K)."""
+
+    start: float
+    end: float
+    humidity: float = 30.0
+    temperature: float = 2.0
+
+    def climate(self, times: Floats) -> Floats:
+        """What it adds to the temperature and the humidity, as two columns."""
+        risen = -np.expm1((self.start - times.clip(self.start, self.end)) / _STEAM_SECONDS)
+        share = risen * np.exp((self.end - times).clip(max=0) / _AIRING_SECONDS)
+        return np.outer(share, (self.temperature, self.humidity))
 
 
 class FilmArray:
@@ -60,6 +79,7 @@ class FilmArray:
         self.seed, self.scatter = seed, scatter
         self._saturation = saturation / response
         self._swings = np.array([temperature, humidity])
+        self._showers: Sequence[Shower] = ()
 
         count = len(self.channels)
         self.types = types or count
@@ -89,7 +109,7 @@ class FilmArray:
 
     def steady(self, amounts: ArrayLike) -> Floats:
         """The true settled response to each row of ppm."""
-        return self.swell(np.asarray(amounts, float) @ self.sensitivity)
+        return self.response(np.asarray(amounts, float) @ self.sensitivity)
 
     def patterns(self, amounts: ArrayLike, seed: int = 0) -> Floats:
         """Settled responses as a bench would measure them, one for each row of ppm."""
@@ -103,9 +123,21 @@ class FilmArray:
     ) -> Samples:
         """Resistances from time 0, one sample every `step` seconds."""
         times = step * np.arange(round(seconds / step), dtype=np.float64)
-        return Films(self, seed).sample(times, air_at(times, releases, self.names))
+        return self.running(seed).sample(times, air_at(times, releases, self.names))
 
-    def another_unit(self, seed: int = 1, spread: float = 0.15) -> "FilmArray":
+    def running(self, seed: int = 0) -> "Films":
+        """The array at time 0, free of gas."""
+        return Films(self, seed)
+
+    def in_weather(
+        self, humidity: float = 2.0, temperature: float = 0.5, showers: Sequence[Shower] = ()
+    ) -> Self:
+        """The same array in a room that swings this far each day, and has these showers."""
+        other = copy.copy(self)
+        other._swings, other._showers = np.array([temperature, humidity]), tuple(showers)
+        return other
+
+    def another_unit(self, seed: int = 1, spread: float = 0.15) -> Self:
         """The same polymers cast again, or this array much later: each film's gain differs."""
         rng = np.random.default_rng([self.seed, 3, seed])
         other = copy.copy(self)
@@ -113,7 +145,7 @@ class FilmArray:
         other.sensitivity = self.sensitivity * rng.lognormal(0, spread, len(self.channels))
         return other
 
-    def swell(self, uptake: Floats) -> Floats:
+    def response(self, uptake: Floats) -> Floats:
         """Half of the uptake dissolves without limit, and half fills a finite number of sites."""
         return uptake / 2 * (1 + 1 / (1 + 2 * self._saturation * uptake))
 
@@ -122,6 +154,7 @@ class FilmArray:
         turns = 2 * np.pi * times[:, None]
         daily, weather = turns / DAY + (0, 2), turns / (0.37 * DAY, 2.3 * DAY)
         room = self._swings * (0.7 * np.sin(daily) + 0.3 * np.sin(weather))
+        room += sum(shower.climate(times) for shower in self._showers)
         drift = np.sin(turns / _DRIFT_PERIODS + self._phases) @ self._drift
         return drift + room @ self._climate, room + np.array([23.0, 40.0])
 
@@ -140,18 +173,22 @@ class Films:
 
     def sample(self, times: Floats, air: Floats) -> Samples:
         """Go on to these times. Each row of `air` (ppm) holds until the next time."""
-        array = self.array
-        uptake = np.empty((len(times), len(array.channels)))
+        array, uptake = self.array, self.uptake(times, air)
+        background, room = array.background(times)
+        noise = array.noise * self._noise.standard_normal(uptake.shape)
+        ohms = array.resistance * (1 + array.response(uptake) + background + noise)
+        return Samples(array.channels, times, ohms, room[:, 0], room[:, 1])
+
+    def uptake(self, times: Floats, air: Floats) -> Floats:
+        """Go on to these times, and give what each film then holds of all gases together."""
+        uptake = np.empty((len(times), len(self.array.channels)))
         changes = np.flatnonzero((air[1:] != air[:-1]).any(axis=1)) + 1
         cuts = sorted({*changes.tolist(), *range(0, len(times), _LONGEST_RUN), len(times)})
         for first, last in pairwise(cuts):
             self._relax(times[first : first + 1])
             self._breathe(air[first])
             uptake[first:last] = self._relax(times[first:last])
-        background, room = array.background(times)
-        noise = array.noise * self._noise.standard_normal(uptake.shape)
-        ohms = array.resistance * (1 + array.swell(uptake) + background + noise)
-        return Samples(array.channels, times, ohms, room[:, 0], room[:, 1])
+        return uptake
 
     def _breathe(self, ppm: Floats) -> None:
         if ppm.any() and not self._target.any():
