@@ -9,7 +9,7 @@ from benchmarks.rig import ENOSE
 from enose_sim.serving import Device
 
 
-@pytest.mark.parametrize("device", [each for each in get_args(Device) if each != "bme688"])
+@pytest.mark.parametrize("device", get_args(Device))
 def test_the_demo_names_its_gases_and_leaves_nothing_behind(device, tmp_path, monkeypatch):
     monkeypatch.setenv("ENOSE_DEMO_UNDER_TEST", str(tmp_path))
     command = [*ENOSE, "demo", "--device", device]
