@@ -72,10 +72,10 @@ def calibrate(
 
 
 def _print_calibration(done: "Calibration", output: Path) -> None:
-    model, paths = done.model, done.lesson.paths
     from enose_daemon.calibration.advice import on_misses
 
-    for warning in on_misses(model):
+    model, paths = done.model, done.lesson.paths
+    for warning in (warnings := list(on_misses(model))):
         print(f"Warning: {warning}\n")
     others = f", the first of {len(paths)} files" if len(paths) > 1 else ""
     print(printable(f"Columns of {paths[0]}{others}:"))
@@ -86,8 +86,8 @@ def _print_calibration(done: "Calibration", output: Path) -> None:
     if scores := model.scores:
         print(f"  {scores.method}, tested by {scores.validation}\n")
         print_scores("Held-out accuracy", scores, model.analytes)
-    if done.advice:
-        print("\nAdvice:", *(printable(f"  {line}") for line in done.advice), sep="\n")
+    if advice := [line for line in done.advice if line not in warnings]:
+        print("\nAdvice:", *(printable(f"  {line}") for line in advice), sep="\n")
     print("\nWrote", printable(str(output)))
 
 

@@ -23,6 +23,7 @@ class Transient(State):
 
     onset: float | None = None  # while the response is the rise after one step
     clean_before: int = 0  # the bins of clean air before the event
+    rise: Floats | None = None  # as in a pattern, until the air changes again
     falling_since: int | None = None  # in bins of the event
     last: Pattern | None = None
     is_steady: bool = False  # at that last pattern

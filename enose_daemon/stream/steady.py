@@ -4,7 +4,7 @@ import numpy as np
 
 from enose_daemon.stream.clock import GAP_PERIODS
 from enose_daemon.stream.event import Event, Observation, Window
-from enose_daemon.stream.kinetics import onset_of, remaining_change
+from enose_daemon.stream.kinetics import fitted_rise, onset_of, remaining_change
 from enose_daemon.stream.level import Level
 from enose_daemon.stream.noise import SIGNIFICANT, NoiseModel, bounded
 from enose_daemon.stream.ring import HOP, WINDOW, WINDOW_MEANS, mean_of
@@ -80,7 +80,7 @@ class SteadyFeatures:
         if transient.last is None or window.off_scale or not course.is_falling():
             transient.falling_since = None
         else:
-            transient.onset, transient.is_steady = None, False
+            transient.onset, transient.rise, transient.is_steady = None, None, False
             if transient.falling_since is None:
                 transient.falling_since = event.bins
             # Until two windows lie wholly in the fall, nothing says where it will end.
@@ -92,6 +92,10 @@ class SteadyFeatures:
         transient.is_steady = is_sure and pattern.elapsed is None
         if pattern.share == 1:
             pattern = self._with_plateaus(event, pattern)
+            if pattern.plateaus is not None:
+                transient.rise = None
+            if transient.rise is not None:
+                pattern = pattern.model_copy(update={"rise": transient.rise})
         length = course.noise.length(measured)
         score = length * (1 if is_sure else 1 - LEAD_ERROR)
         seen = Observation(pattern=pattern, measured=measured, time=window.times[-1], score=score)
@@ -133,6 +137,8 @@ class SteadyFeatures:
         rise_seconds = SETTLING_TIME_CONSTANTS * time_constants.mean()
         rise_seconds = np.inf if event.bins < 2 * self._span else rise_seconds
         if transient.onset is not None and now - transient.onset < rise_seconds:
+            if settings.measured:
+                transient.rise = course.fitted_rise(transient.onset, time_constants)
             return *course.rising(transient.onset, settings), True
         transient.onset, was, carryover = None, transient.trusted, np.zeros_like(newest)
         if was is not None:
@@ -225,6 +231,11 @@ class _Course:
         margin = settings.rise_rate_margin
         update = {"elapsed": margin * elapsed, "window": margin * min(pattern.window, elapsed)}
         return pattern.model_copy(update=update), measured
+
+    def fitted_rise(self, onset: float, usual: Floats) -> Floats | None:
+        """Despiking may hold back the first two bins of a rise, so they are left out."""
+        rows = np.flatnonzero(self.times > onset)[2:]
+        return fitted_rise(self.times[rows], self._responses[rows], usual)
 
     def extrapolate_steady_state(
         self, time_constants: Floats, carryover: Floats

@@ -44,9 +44,11 @@ def independent_groups(examples: Examples) -> Grouped:
     Days and files are held out only for the analytes that occur in more than one of them.
     """
     nothing = np.zeros(len(examples.analytes), dtype=bool)
-    if examples.kind == "tracking" or _has_given_groups(examples):
-        alone = _in_one(examples, examples.groups) if examples.kind != "tracking" else nothing
-        return Grouped(examples, Grouping.GROUP, alone, Grouping.GROUP)
+    if examples.kind == "tracking":  # its rows come in stretches already
+        alone = nothing if examples.runs is None else _in_one(examples, examples.runs)
+        return Grouped(examples, Grouping.STRETCH, alone, Grouping.RUN)
+    if _has_given_groups(examples):
+        return Grouped(examples, Grouping.GROUP, _in_one(examples, examples.groups), Grouping.GROUP)
     if forward_folds(examples):
         return Grouped(examples, Grouping.EXAMPLE, nothing, Grouping.DAY)
     grouping, groups, alone, confounder = Grouping.EXAMPLE, examples.groups, nothing, Grouping.DAY
