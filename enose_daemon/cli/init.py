@@ -16,7 +16,7 @@ from enose_daemon.types.errors import InputError, explaining
 from enose_drivers.serial_link import serial_ports
 
 if TYPE_CHECKING:
-    from enose_daemon.service.board_setup import Board
+    from enose_daemon.bench.board_setup import Board
 
 
 def init(
@@ -44,7 +44,7 @@ def init(
     if port is None:
         _list_ports()
         return
-    from enose_daemon.service.board_setup import listen
+    from enose_daemon.bench.board_setup import listen
 
     if output.exists() or not output.parent.is_dir():
         problem = "exists, so it is kept" if output.exists() else "is in no folder"

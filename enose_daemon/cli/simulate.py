@@ -7,7 +7,7 @@ import threading
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 from cyclopts.validators import Number
@@ -15,11 +15,15 @@ from cyclopts.validators import Number
 from enose_daemon.cli.common.output import Flag
 from enose_daemon.operating_system import STOP_SIGNALS, allow_reading_in_background, command_line
 from enose_daemon.types.errors import InputError, explaining, needing_extra
-from enose_sim import FilmArray, Release
+from enose_sim import FilmArray, OxideArray, Release
 from enose_sim.emulator import Emulator
 from enose_sim.serving import Device, emulator_class, serve
 from enose_sim.technician import Technician
 
+_NO_OXIDES = {
+    "nidaq": "a metal oxide would drive its amplifiers off their scale",
+    "bme688": "it has sensors of its own",
+}
 _CONFIG = """\
 name = "simulated"
 model = "model.enose"
@@ -42,6 +46,7 @@ def simulate(
     plan: Path | None = None,
     speed: Annotated[float, Parameter(validator=Number(gt=0, lte=1000))] = 1.0,
     port: Annotated[int | None, Parameter(validator=Number(gte=0, lt=65536))] = None,
+    sensors: Literal["polymer", "oxide"] = "polymer",
     gases: Annotated[int, Parameter(validator=Number(gte=1, lte=30))] = 4,
     seed: Annotated[int, Parameter(validator=Number(gte=0))] = 0,
 ) -> None:
@@ -66,13 +71,21 @@ def simulate(
     port
         Listen on this TCP port of loopback. Without it, a serial device is a pseudo-terminal,
         or on Windows takes any free port.
+    sensors
+        Polymer films answer by per cents. Metal oxides answer by tens of per cents, and age.
     gases
         How many gases the films answer.
     seed
         Another seed is another array.
     """
     with needing_extra("ni", device):
-        array = emulator_class(device).default_array(gases, seed=seed)
+        kind = emulator_class(device)
+    if sensors == "polymer":
+        array = kind.default_array(gases, seed=seed)
+    elif device in _NO_OXIDES:
+        raise InputError(f"{device}: {_NO_OXIDES[device]}. Use `lines` for --sensors oxide")
+    else:
+        array = OxideArray(kind.default_channels, gases, types=kind.default_types, seed=seed)
     releases = _planned(plan, array) if plan else []
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         for number in STOP_SIGNALS:

@@ -74,3 +74,10 @@ def test_a_port_in_use_gets_the_remedy():
         done = enose("simulate", "scpi", "--port", taken.getsockname()[1])
     assert done.returncode == 1
     assert "Choose another --port" in done.stderr
+
+
+def test_oxide_sensors_lose_much_of_their_resistance_in_gas(tmp_path):
+    with simulating("lines", "--into", tmp_path, "--sensors", "oxide"):
+        values = open_recording(tmp_path / "bench.csv").read().values
+    assert (values / values[0]).min() < 0.7
+    assert "Use `lines`" in enose("simulate", "nidaq", "--sensors", "oxide").stderr
