@@ -1,5 +1,9 @@
-"""Calibrated models of a simulated array, and what a stream makes of its recordings."""
+"""Calibrated models of a simulated array, and what a stream makes of its recordings.
 
+The environment variable ENOSE_TEST_SEED gives other arrays and other noise.
+"""
+
+import os
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -15,7 +19,8 @@ from enose_sim.scenarios import bench_plan, in_turn, ladder, named
 from tests.examples import amounts_in
 
 HOUR = 3600.0
-ARRAY = FilmArray(16, 3, noise=5e-5, scatter=0.05)
+SEED = int(os.environ.get("ENOSE_TEST_SEED", "0"))
+ARRAY = FilmArray(16, 3, seed=SEED, noise=5e-5, scatter=0.05)
 
 
 def block_of(releases, seconds, array=ARRAY, step=3.0, seed=1, climate=False):
