@@ -20,7 +20,9 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.row import Row
 from enose_daemon import api
+from enose_daemon.files.recording import Recording
 from enose_daemon.types.data import Floats
+from enose_daemon.types.model import Model
 from enose_daemon.types.result import Result
 
 LOGISTIC, FOREST = "logistic regression", "a random forest"
@@ -30,6 +32,7 @@ DRIFT_SPLITS = ((range(1, 4), range(4, 7)), (range(1, 7), range(7, 11)))
 OPTICAL_SPECTRA = {2: 12, 3: 10}  # of each of five vapours, by the set's number
 SMELLNET_CHANNELS = ("NO2", "C2H5OH", "VOC", "CO", "Alcohol", "LPG")
 MIXTURES_CUT = 10_000.0  # seconds
+STREET_HOURS = 28 * 24  # beside the reference analyser
 
 
 def measure(data: Path | None) -> Iterator[Row]:
@@ -38,6 +41,7 @@ def measure(data: Path | None) -> Iterator[Row]:
         "optical": _optical,
         "smellnet": _foods,
         "dynamic-mixtures": _mixtures,
+        "air-quality": _street,
     }
     for name, part in parts.items():
         if data and (data / name).is_dir():
@@ -127,10 +131,8 @@ def _mixtures(folder: Path, scratch: Path) -> Iterator[Row]:
             scratch / "log.csv", ["start", "end", "analyte", "concentration", "unit"], log
         ),
     ).model
-    whole = _write(scratch / "whole.csv", header, samples)
-    readings = api.analyze(whole, model=model, readings=True).findings[0].readings
-    assert readings is not None
-    standing = np.nan_to_num(readings[np.searchsorted(readings[:, 0], times, "right") - 1, 1:])
+    whole = api.read(_write(scratch / "whole.csv", header, samples))
+    standing = np.nan_to_num(_standing(whole, model, times))
     # The baseline sees each level, and its change over the last 5 and 20 seconds.
     past = [values - values[np.maximum(np.arange(len(values)) - lag, 0)] for lag in (10, 40)]
     features = np.hstack([values, *past])
@@ -140,6 +142,39 @@ def _mixtures(folder: Path, scratch: Path) -> Iterator[Row]:
     for place, gas in enumerate(gases):
         error = np.abs(standing[:, columns.index(gas)] - truth[:, place])[~early].mean()
         yield Row(f"changing mixtures: mean error of {gas}", error, "ppm", theirs[place], FOREST)
+
+
+def _street(folder: Path, scratch: Path) -> Iterator[Row]:
+    path = folder / "first-180-days.csv"
+    header, *lines = (line.split(",") for line in path.read_text().splitlines())
+    table = np.array([[cell or "nan" for cell in line[1:]] for line in lines], dtype=float)
+    truth, values, early = table[:, :2], table[:, 2:], np.arange(len(table)) < STREET_HOURS
+    beside = _write(scratch / "beside.csv", header, lines[:STREET_HOURS])
+    model = api.calibrate(beside, options=api.ReadOptions(kind="recording")).model
+    alone = api.read(
+        _write(scratch / "alone.csv", header[:1] + header[3:], (x[:1] + x[3:] for x in lines))
+    )
+    ours = _standing(alone, model, alone.read().times)
+    whole = np.isfinite(table).all(axis=1)
+    scored = whole & ~early & np.isfinite(ours).all(axis=1)
+    for place, analyte in enumerate(model.analytes):
+        forest = RandomForestRegressor(50, random_state=0)
+        forest.fit(values[whole & early], truth[whole & early, place])
+        wanted = truth[scored, place]
+        error, theirs = (
+            np.abs(read - wanted).mean() / wanted.mean()
+            for read in (ours[scored, place], forest.predict(values[scored]))
+        )
+        yield Row(
+            f"street air: error of {analyte.name} over its mean", error, "share", theirs, FOREST
+        )
+
+
+def _standing(recording: Recording, model: Model, times: Floats) -> Floats:
+    """The amounts that stood at each time, in the order of the model's analytes."""
+    readings = api.analyze(recording, model=model, readings=True).findings[0].readings
+    assert readings is not None
+    return readings[np.maximum(np.searchsorted(readings[:, 0], times, "right") - 1, 0), 1:]
 
 
 def _naming(name: str, results: Sequence[Result], truth: Any, theirs: Any) -> Iterator[Row]:

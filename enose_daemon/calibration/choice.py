@@ -42,6 +42,7 @@ EngineKind = Literal["forward", "discriminant"]
 
 FORWARD = Method("forward model", fit_forward)
 COMMITTEE = Method("committee", fit_committee)
+LEAST_USUAL_MISFIT = 0.6  # however precise an array is, it need not stay that precise
 TIE = 1.0  # standard errors
 
 
@@ -113,7 +114,7 @@ def choose_engine(
 
 def _with_usual_misfit(engine: ForwardEngine, trials: list[Trial]) -> ForwardEngine:
     misfits = [each.misfit for trial in trials for each in trial.results if each.misfit is not None]
-    factor = max(float(np.quantile(misfits, USUAL_SHARE)), 1.0) if misfits else 1.0
+    factor = max(float(np.quantile(misfits, USUAL_SHARE)), LEAST_USUAL_MISFIT) if misfits else 1.0
     return engine.model_copy(update={"usual_misfit": factor * engine.usual_misfit})
 
 

@@ -54,11 +54,12 @@ def extend_engine(model: Model, examples: Examples, progress: Progress = silent)
         methods = methods_for(replace(examples, ages=None), engine.kind)
         same = next((each for each in methods if each.name == engine.method), methods[0])
         extend, method = partial(_refit, same, model), same.name
-    scores = _score_extension(extend, examples, progress)
+    scores, trials = _score_extension(extend, examples, progress)
     fitted = extend(examples)
     limits = detection_limits(fitted, examples.analytes) if fitted.kind == "forward" else None
     analytes = examples.analytes if limits is None else with_limits(examples.analytes, limits)
-    return Choice(fitted, analytes, scores and scores.model_copy(update={"method": method}))
+    scores = scores and scores.model_copy(update={"method": method})
+    return Choice(fitted, analytes, scores, trials=trials)
 
 
 def channel_gains(model: Model, examples: Examples, extended: Engine) -> Floats:
@@ -127,7 +128,7 @@ def _refit(method: Method, model: Model, examples: Examples) -> Engine:
 
 def _score_extension(
     extend: Callable[[Examples], Engine], examples: Examples, progress: Progress
-) -> Scores | None:
+) -> tuple[Scores | None, list[Trial]]:
     """An exposure is tested only on a model that was extended with another of the same gases.
 
     The final model has one, so any other test would say how well it does without.
@@ -137,11 +138,11 @@ def _score_extension(
     if not trials and not np.array_equal(grouped.groups, examples.groups):
         grouped, trials = examples, _trials(extend, examples, progress)
     if not trials:
-        return None
+        return None, []
     scores, groups = score_trials(examples, trials), grouped.groups[held_out(trials)[0]]
     interval = accuracy_interval(scores.accuracy, marks_of(examples, trials).right, groups)
     validation = "the new exposures, each held out in turn"
-    return scores.model_copy(update={"validation": validation, "interval": interval})
+    return scores.model_copy(update={"validation": validation, "interval": interval}), trials
 
 
 def _trials(

@@ -69,14 +69,19 @@ def extend_model(model: Model, lesson: Lesson, progress: Progress = silent) -> C
         settings = _with_new_gases(settings, model, lesson, choice)
     update = {"channels": model.channels, "unit": model.unit or lesson.unit}
     extended = _model(lesson, choice, settings).model_copy(update=update)
+    extended = _replayed(_Fit(lesson, choice, extended), progress).model
     return _calibration(extended, lesson, choice, is_extension=True)
 
 
 def _fitted(lesson: Lesson, engine: EngineKind | None, progress: Progress) -> _Fit:
-    """The best engine's model. For recordings, its scores are those of the whole pipeline."""
     choice = choose_engine(lesson.examples, engine, progress)
-    fit = _Fit(lesson, choice, _model(lesson, choice, lesson.settings))
-    if not (isinstance(lesson.settings, StreamSettings) and lesson.recordings and choice.scores):
+    return _replayed(_Fit(lesson, choice, _model(lesson, choice, lesson.settings)), progress)
+
+
+def _replayed(fit: _Fit, progress: Progress) -> _Fit:
+    """The fit with the scores of the whole pipeline, if it is of recordings."""
+    lesson, choice = fit.lesson, fit.choice
+    if not (isinstance(fit.model.stream, StreamSettings) and lesson.recordings and choice.scores):
         return fit
     replayed = replay(
         fit.model, lesson.recordings, lesson.exposures, lesson.examples, choice.trials, progress

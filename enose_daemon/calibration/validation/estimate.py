@@ -19,7 +19,7 @@ def selection_bias(
     """How much of the winner's accuracy it owes to having been chosen on the same rows.
 
     `choose` names the winner on some of the rows. The choice is made again on each bootstrap sample
-    of the groups, and judged on the groups left out (Tsamardinos and others, 2018).
+    of the groups, and judged on the groups left out.
     """
     _, group = np.unique(groups, return_inverse=True)
     count, rows = group.max() + 1, np.arange(len(group))
