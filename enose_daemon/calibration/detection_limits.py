@@ -36,9 +36,15 @@ WEAK_FACTOR = 2.0
 
 
 def with_detection_limits(model: Model, examples: Examples) -> Model:
-    """An analyte that `examples` lack keeps the limit that it has."""
+    """An analyte that `examples` lack keeps the limit that it has.
+
+    So does every analyte of a tracking model, which reads the course of a real response and no
+    simulated one. Its limits are those of its held-out exposures.
+    """
     settings = model.stream
     assert isinstance(settings, StreamSettings)
+    if settings.tracking:
+        return model
     trials = _Trials(model, settings)
     given = {analyte.name.casefold(): column for column, analyte in enumerate(examples.analytes)}
     analytes: list[Analyte] = []
@@ -61,7 +67,7 @@ def _weak_response(examples: Examples, column: int, otherwise: Floats) -> Floats
     """The response for each unit of a gas, from its weakest exposures alone."""
     amounts = examples.amounts[:, column]
     alone = (amounts > 0) & ((examples.amounts > 0).sum(axis=1) == 1)
-    if examples.kind != "steady" or not alone.any():
+    if not alone.any():
         return otherwise
     weak = alone & (amounts <= WEAK_FACTOR * amounts[alone].min())
     slopes = np.ma.masked_invalid(examples.responses[weak]).sum(axis=0) / amounts[weak].sum()

@@ -13,6 +13,8 @@ from enose_daemon.types.model import Engine
 from enose_daemon.types.pattern import Pattern
 from enose_daemon.types.result import Finding, Result
 
+FAR_PAST_RANGE = 2.0  # times the top of a range
+
 
 class Solver:
     def __init__(self, analytes: Sequence[Analyte], engine: Engine) -> None:
@@ -42,6 +44,8 @@ class Solver:
             return result.model_copy(update=self._below)
         # Ambient air often passes the range of a few weeks, which is no limit of the sensors.
         is_over = self._engine.kind != "colocation" and any(x.over_range for x in result.analytes)
+        if is_over:
+            result = self._without_guesses(result)
         if is_over or result.candidates:
             return result.with_findings(self._bound)
         return result
@@ -55,6 +59,20 @@ class Solver:
         listed = {found.name: found for found in result.analytes} | steps
         findings = tuple(listed[each.name] for each in self._analytes if each.name in listed)
         return result.model_copy(update={"analytes": findings})
+
+    def _without_guesses(self, result: Result) -> Result:
+        """Far past one gas's range its curve is wrong, and other gases would take up the error."""
+        shares = [
+            (x.concentration or 0.0) / (self._tops[x.name] or math.inf) for x in result.analytes
+        ]
+        if max(shares) < FAR_PAST_RANGE:
+            return result
+        update: dict[str, object] = {"candidates": None}
+        if len(shares) > 1:
+            main = result.analytes[shares.index(max(shares))]
+            reason = f"{main.name} is so far past its range that no other gas can be read"
+            update |= {"status": "unknown", "analytes": (main,), "reason": reason}
+        return result.model_copy(update=update)
 
     def _bound(self, found: Finding) -> Finding:
         """Beyond its range a curve is a guess, so only half of the way there is vouched for."""

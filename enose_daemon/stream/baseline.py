@@ -23,7 +23,7 @@ class Baseline(State):
 
     def follow(self, sensors: Sensors, features: Features, count: int) -> None:
         """Take in the clean air of the hop that ends with bin number `count`."""
-        length = min(count - LAG - self.clean_from, HOP)
+        length = min(count - LAG - self.clean_from - features.resting_bins, HOP)
         if length < 2 * WINDOW:
             return
         old, seconds = self.level, sensors.clock_at(count) - sensors.clock_at(count - length)

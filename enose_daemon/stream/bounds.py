@@ -29,14 +29,20 @@ class Bounding:
         self._least = np.array([each.detection_limit or 0.0 for each in analytes])
 
     def bounds(
-        self, references: References, level: Level, in_gas: bool, remaining: Remaining | None
+        self,
+        references: References,
+        level: Level,
+        remaining: Remaining | None = None,
+        event_baseline: Level | None = None,
     ) -> Bounds:
-        """Neither gas that is being read nor a settling that is under way counts as hidden."""
+        """Neither a settling under way nor the gas that an event is reading counts as hidden."""
         below = self._shares(references, level, REVIEW_SECONDS)
         if not np.isfinite(below[0]).all():
             return Bounds(verified=False, below={}, hidden={})
-        hidden = below[in_gas]
-        if remaining is not None and not in_gas:
+        hidden = below[0]
+        if event_baseline is not None:
+            hidden = np.maximum(below[1], self._shares(references, event_baseline, 0.0)[0])
+        elif remaining is not None:
             hidden = self._shares(references, level, REVIEW_SECONDS, Remaining(remaining.change))[0]
         return Bounds(verified=True, below=self._amounts(below[0]), hidden=self._amounts(hidden))
 

@@ -16,50 +16,72 @@ PRIOR_SHARES = np.array([0.02, 0.01])
 PRIOR_NOISES = 3.0
 # A smaller change of the climate is mostly its own sensor's noise, and would flatten the slopes.
 LEAST_CHANGE = np.array([0.25, 1.0])
+# A change that goes this many standard deviations along a gas may be a ramp's start or its end.
+RAMP_SIGMAS = 2.5
 # Real slopes bend, so a correction is off by this share, mostly in the same way on all channels.
 CURVATURE = 0.25
-# The share of such an error in which the channels differ from each other.
+# Channels differ in this share of such an error, and agree in this share of an unknown slope.
 UNSHARED = 0.3
 
 
 class ClimateSlopes(State):
-    """A Kalman filter for each channel, which regresses its changes on the climate's."""
+    """A Kalman filter for each channel, which regresses its changes on the climate's.
+
+    Time is a third regressor, so that a leak that grows while the room warms is not put down to the
+    warmth. Its slope is the ramp.
+    """
 
     slopes: Floats  # two rows, as in the stream's settings
-    covariance: Floats  # channels x 2 x 2
+    ramp: Floats  # each channel's change in an hour of unchanging climate
+    covariance: Floats  # channels x 3 x 3
     mark: Level | None = None  # the start of the change that will be learned from next
 
     @classmethod
     def from_prior(cls, settings: StreamSettings) -> Self:
         typical = np.sqrt((settings.gases**2).mean(axis=0))
         spread = np.maximum(np.outer(typical, PRIOR_SHARES), PRIOR_NOISES * settings.noise[:, None])
-        return cls(slopes=settings.climate, covariance=spread[:, None] ** 2 * np.eye(2))
+        variances = np.pad(spread, ((0, 0), (0, 1)))[:, None] ** 2
+        return cls(slopes=settings.climate, ramp=0 * typical, covariance=variances * np.eye(3))
 
-    def error(self, changes: Floats, swing: Floats) -> Floats:
-        """The covariance of the correction's error, for each row of changes of the climate."""
+    def error(self, changes: Floats, swing: Floats, signs: Floats) -> Floats:
+        """The covariance of the correction's error, for each row of changes of the climate.
+
+        Water is one more vapour, so the unknown slopes tend to share the `signs` that gases give.
+        """
         both = np.concatenate([changes, swing[None]])
-        unknown = np.einsum("ni,cij,nj->nc", both, self.covariance, both)
+        unknown = np.einsum("ni,cij,nj->nc", both, self.covariance[:, :2, :2], both)
         corrections = both @ self.slopes
         # Films and the climate's sensors lag differently, so all of the swing may be early or late.
         lag = mostly_shared(corrections[-1:])
-        own = (unknown[:-1] + unknown[-1])[:, None] * np.eye(self.slopes.shape[1])
-        return own + mostly_shared(CURVATURE * corrections[:-1]) + lag
+        variances = unknown[:-1] + unknown[-1]
+        own, shared = variances[:, None] * np.eye(len(signs)), UNSHARED * signs * variances**0.5
+        return own + mostly_shared(shared) + mostly_shared(CURVATURE * corrections[:-1]) + lag
 
-    def learn(self, climate_change: Floats, change: Floats, drift_variance: Floats) -> None:
-        """Take in how the channels changed while the climate did. NaN is a masked channel."""
+    def learn(self, causes: Floats, change: Floats, drift_variance: Floats, gases: Floats) -> None:
+        """Take in how the channels changed with `causes`: kelvins, per cent of humidity and hours.
+
+        NaN is a masked channel.
+        """
         known = np.isfinite(change)
-        change = np.where(known, change, 0)
-        predicted = climate_change @ self.slopes
+        predicted = causes[:2] @ self.slopes
+        innovation = np.where(known, change - predicted - causes[2] * self.ramp, 0)
+        variance = drift_variance + (CURVATURE * predicted) ** 2
+        covariance = self.covariance.copy()
+        sigma = np.sqrt(covariance @ causes @ causes + variance)
+        white = gases / sigma
+        along = white @ (innovation / sigma) / np.linalg.norm(white, axis=1).clip(1e-300)
+        if np.abs(along).max() > RAMP_SIGMAS:
+            covariance[:, 2, 2] += (2 * innovation / causes[2]) ** 2
         # A large change counts for little, so a gas that comes with the weather spoils no slope.
-        sizes = np.maximum(change**2, predicted**2)
-        pooled = drift_variance * np.mean(sizes / drift_variance)
-        variance = drift_variance + CURVATURE**2 * (sizes + pooled) / 2
-        cross = self.covariance @ climate_change
-        gain = cross * (known / (cross @ climate_change + variance))[:, None]
-        self.slopes = self.slopes + gain.T * (change - predicted)
-        # The slopes age, so the filter never becomes certain of them.
-        ageing = (0.01 * self.slopes.T[:, None]) ** 2 * np.eye(2)
-        self.covariance = self.covariance - gain[:, :, None] * cross[:, None] + ageing
+        pooled = drift_variance * np.mean(innovation**2 / drift_variance)
+        variance += CURVATURE**2 * (innovation**2 + pooled) / 2
+        cross = covariance @ causes
+        gain = cross * (known / (cross @ causes + variance))[:, None]
+        estimates = np.vstack([self.slopes, self.ramp]) + gain.T * innovation
+        self.slopes, self.ramp = estimates[:2], estimates[2]
+        # Slopes age and ramps end, so the filter never becomes certain of either.
+        ageing = (estimates.T[:, None] * [0.01, 0.01, 0.2]) ** 2 * np.eye(3)
+        self.covariance = covariance - gain[:, :, None] * cross[:, None] + ageing
 
 
 def mostly_shared(errors: Floats) -> Floats:

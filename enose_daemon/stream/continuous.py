@@ -13,6 +13,7 @@ import numpy as np
 
 from enose_daemon.stream.baseline import Baseline
 from enose_daemon.stream.bounds import REVIEW_SECONDS, Bounding
+from enose_daemon.stream.climate import LEAST_CHANGE
 from enose_daemon.stream.continuous_state import Phase, restored
 from enose_daemon.stream.event import Event, Features, Transient, Window
 from enose_daemon.stream.first_air import FirstAir, Start, Verdict, is_nearer
@@ -46,6 +47,8 @@ NO_READING = {reason: invalid(reason) for reason in Reason}
 LONG_GAP_SECONDS = 60.0
 # Warm-up goes on while it could hide more than this share of a gas's range.
 SETTLED_SHARE = 0.1
+# Kelvins and per cent of humidity, since the baseline: more than a day's swing gives in minutes.
+FAST_WEATHER = np.array([2.0, 5.0])
 # An event ends below this share of the threshold that would open one.
 HYSTERESIS = 0.6
 # The noise changes over days, so it is measured in one hop of so many.
@@ -132,6 +135,7 @@ class ContinuousStream:
             self._end_event(sensors.ring.time_of(count))
             state.baseline = Baseline(level=level, trend=state.baseline.trend, clean_from=count)
             self._set_anchor(level, verified=True)
+            state.bounds = None
             self._update_bounds(level, None)
         return self._take_outputs()
 
@@ -140,7 +144,7 @@ class ContinuousStream:
         values = np.ones(len(self._settings.noise))
         level = Level(values=values, climate=np.full(2, np.nan), clock=0.0)
         references = References(anchor=level, verified=True)
-        return self._bounding.bounds(references, level, False, None).below
+        return self._bounding.bounds(references, level).below
 
     def zero_due_in(self, limits: Mapping[str, float]) -> float | None:
         """The seconds until age takes `below` to one of these limits, or None if not known."""
@@ -361,20 +365,18 @@ class ContinuousStream:
         )
         new = ring.count - done
         detected = np.flatnonzero(self._features.detect(baseline.level, ring.count, new))
-        count, is_gas = ring.count, False
-        for count in (done + 1 + detected).tolist():
-            is_real = self._features.confirm(baseline.level, baseline.trend, count)
-            if is_real and not self._is_returning(count):
-                is_gas = True
-                break
-        else:
-            count = ring.count
-        self._emit_quiet(done, count - is_gas)
-        if not is_gas:
+        count, reference = self._first_confirmed((done + 1 + detected).tolist())
+        self._emit_quiet(done, count - (reference is not None))
+        if reference is None:
+            if count % WINDOW == 0 and count - done - 1 in detected:
+                level = sensors.level(count, WINDOW)
+                if self._is_weather_fast(level):
+                    self._update_bounds(level, self._remaining(count, level))
             return count
         responses = sensors.responses(baseline.level, count, WINDOW)
         mean = bounded(responses).mean(axis=0)
-        if sensors.noise.outliers(mean, SIGNIFICANT) is not None:
+        is_lone = sensors.noise.outliers(mean, SIGNIFICANT) is not None
+        if is_lone and self._features.detects_any_change:
             sensors.screen(responses, count)
             sensors.mask(sensors.noise.outliers(mean, JUMP_SIGMAS), ChannelFault.WILD, count)
             self._emit_quiet(count - 1, count)
@@ -383,8 +385,22 @@ class ContinuousStream:
             state.phase, state.pause, state.settling = Phase.SETTLING, Reason.WARM_UP, None
             return count - 1
         else:
-            self._open_event(count, baseline.level, is_sudden=True)
+            self._open_event(count, reference, is_sudden=True)
         return count
+
+    def _first_confirmed(self, counts: list[int]) -> tuple[int, Level | None]:
+        """The first of these bins that is in gas, and the clean air before it.
+
+        With none in gas it is the last bin, or an earlier one at which to widen the bounds.
+        """
+        features, baseline = self._features, self._baseline
+        for count in counts:
+            reference = features.confirm(baseline.level, baseline.trend, count)
+            if reference and not (features.detects_any_change and self._is_returning(count)):
+                return count, reference
+            if count % WINDOW == 0 and self._is_weather_fast(self._sensors.level(count, WINDOW)):
+                return count, None
+        return self._sensors.ring.count, None
 
     def _is_returning(self, count: int) -> bool:
         """Whether the air is getting cleaner than the baseline, and more like the anchor."""
@@ -415,6 +431,8 @@ class ContinuousStream:
         """Update the feedback: the masks, the climate slopes, the baseline and the references."""
         state, sensors, baseline = self._state, self._sensors, self._baseline
         self._take_back(sensors.review_channels(baseline.level), count)
+        if not self._features.detects_any_change:  # so nothing else would notice a loose wire
+            sensors.mask_noisy(count, HOP)
         if sensors.noise.is_blind:
             return
         level = sensors.level(count, self._features.clean_bins)
@@ -451,8 +469,9 @@ class ContinuousStream:
             baseline.clean_from = max(baseline.clean_from, count - HOP)
             state.references.change_each(lambda each: sensors.restarted(each, level, moved))
         else:
-            was_wild = sensors.health.having(ChannelFault.WILD)
-            recovered = recovered & np.isfinite(baseline.level.values) & ~was_wild
+            # A channel that was masked for a jump may have stayed where it jumped to.
+            jumped = sensors.health.having(ChannelFault.WILD) & self._features.detects_any_change
+            recovered = recovered & np.isfinite(baseline.level.values) & ~jumped
         sensors.mask(recovered, None, count)
 
     def _review(self, count: int, level: Level) -> None:
@@ -521,7 +540,7 @@ class ContinuousStream:
         if event.bins % WINDOW < step:
             self._assess(event, count)
         window = self._window(event, count)
-        if self._mask_jumps(window, count):
+        if self._features.detects_any_change and self._mask_jumps(window, count):
             window = self._window(event, count)
         has_values = ~np.isnan(window.responses[-1])
         if not window.off_scale and (sensors.noise.blind(has_values) or sensors.blind(count, 1)[0]):
@@ -659,9 +678,21 @@ class ContinuousStream:
 
     def _update_bounds(self, level: Level, remaining: Remaining | None) -> None:
         state = self._state
-        in_gas = state.event is not None
-        state.bounds = self._bounding.bounds(state.references, level, in_gas, remaining)
-        state.reviewed = level
+        frozen = self._baseline.level if state.event else None
+        bounds = self._bounding.bounds(state.references, level, remaining, frozen)
+        # A shower widens the bounds until its slopes are learned, and no zero would mend that.
+        if state.bounds and state.bounds.verified and self._is_weather_fast(level):
+            bounds = bounds.model_copy(update={"hidden": state.bounds.hidden})
+        else:
+            state.reviewed = level
+        state.bounds = bounds
+
+    def _is_weather_fast(self, level: Level) -> bool:
+        if (np.abs(level.climate_swing) > LEAST_CHANGE).any():
+            return True
+        change = np.abs(level.climate - self._baseline.level.climate)
+        is_following = self._state.event is None and not self._features.resting_bins
+        return is_following and bool((change > FAST_WEATHER).any())
 
     def _emit_result(self, times: Floats, result: Result) -> None:
         state = self._state

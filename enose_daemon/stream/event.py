@@ -63,8 +63,10 @@ class Window(NamedTuple):
 class Features(Protocol):
     """How a kind of model sees gas come and go, and what it makes a pattern of."""
 
+    detects_any_change: bool  # a failing channel too, and air that only gets cleaner
     history: int  # the bins that it looks back over
     clean_bins: int  # the bins that must be clean for an event to end
+    resting_bins: int  # those that must then pass before the baseline follows the air
 
     def detect(self, baseline: Level, count: int, length: int) -> Bools:
         """For each of so many bins up to number `count`, whether it may show gas."""
@@ -72,8 +74,11 @@ class Features(Protocol):
     def between_events(self, baseline: Level, count: int, length: int) -> list[Pattern] | None:
         """A pattern for each of these bins, or None if they are clean air without being solved."""
 
-    def confirm(self, baseline: Level, trend: Floats, count: int) -> bool:
-        """Whether the gas at this bin is real. `trend` is the baseline's change in the last hop."""
+    def confirm(self, baseline: Level, trend: Floats, count: int) -> Level | None:
+        """The clean air to read against, if the gas at this bin is real.
+
+        `trend` is the baseline's change in a hop.
+        """
 
     def bins_to_next_reading(self, event: Event) -> int: ...
 

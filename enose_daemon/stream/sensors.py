@@ -50,6 +50,7 @@ class Sensors:
         self.health, self.climate = state.health, state.climate
         self.full_scale = full_scale_of(settings)
         self.settling_seconds = SETTLING_TIME_CONSTANTS * float(np.median(settings.time_constants))
+        self._signs = np.sign(settings.gases.sum(axis=0))
         self._made_for: tuple[Floats, Bools] | None = None
 
     @property
@@ -117,7 +118,9 @@ class Sensors:
         covariance = self.drift(np.abs(level.clock + later - clocks))
         changes = level.climate - np.array([each.climate for each in references])
         if not np.isnan(changes).all():
-            covariance += self.climate.error(np.nan_to_num(changes), level.climate_swing)
+            covariance += self.climate.error(
+                np.nan_to_num(changes), level.climate_swing, self._signs
+            )
         for row, reference in enumerate(references):
             if reference.retained is not None:
                 covariance[row] += mostly_shared(reference.retained)
@@ -135,17 +138,28 @@ class Sensors:
                     return
             else:
                 change = change_between(mark.values, level.values, self.settings.response)
-                drift = self.drift(np.array([level.clock - mark.clock]))[0].diagonal()
-                self.climate.learn(weather, np.where(self.health.usable, change, np.nan), drift)
+                change, seconds = (
+                    np.where(self.health.usable, change, np.nan),
+                    level.clock - mark.clock,
+                )
+                drift = self.drift(np.array([seconds]))[0].diagonal()
+                self.climate.learn(
+                    np.r_[weather, seconds / 3600], change, drift, self.settings.gases
+                )
         self.climate.mark = level
 
     def learn_noise(self, count: int, length: int, margin: float = 1.0) -> None:
         """Follow each channel's noise, and mask those whose noise has grown wild."""
-        rows = self.ring.upto(count, length)
-        seen = margin * white_noise_of(self._against_own_mean(self.ring.values[rows]))
+        seen = margin * self.mask_noisy(count, length)
+        self.health.learn_noise(seen, self.ring.moved[self.ring.upto(count, length)], self.settings)
+
+    def mask_noisy(self, count: int, length: int) -> Floats:
+        """Mask the channels whose noise has grown wild, and return every channel's noise."""
+        values = self.ring.values[self.ring.upto(count, length)]
+        seen = white_noise_of(self._against_own_mean(values))
         if self.settings.measured:
             self.outputs += self.health.mask_noisy(seen, self.ring.time_of(count))
-        self.health.learn_noise(seen, self.ring.moved[rows], self.settings)
+        return seen
 
     def mask(self, channels: Bools | None, fault: ChannelFault | None, count: int) -> bool:
         """Mask these channels, or with no fault take them back. Returns whether any changed."""

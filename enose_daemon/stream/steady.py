@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from enose_daemon.stream.climate import LEAST_CHANGE
 from enose_daemon.stream.clock import GAP_PERIODS
 from enose_daemon.stream.event import Event, Observation, Window
 from enose_daemon.stream.kinetics import fitted_rise, onset_of, remaining_change
@@ -31,7 +32,9 @@ LONGEST_READING = 120.0
 
 
 class SteadyFeatures:
+    detects_any_change = True
     history = HOP
+    resting_bins = 0
 
     def __init__(self, sensors: Sensors) -> None:
         self._sensors, self._settings = sensors, sensors.settings
@@ -48,15 +51,20 @@ class SteadyFeatures:
     def between_events(self, baseline: Level, count: int, length: int) -> None:
         """Whatever is not detected is noise."""
 
-    def confirm(self, baseline: Level, trend: Floats, count: int) -> bool:
+    def confirm(self, baseline: Level, trend: Floats, count: int) -> Level | None:
         """The weather may explain it, or a warm-up or a recovery that goes on as before."""
-        sensors = self._sensors
+        sensors, references = self._sensors, [baseline]
         level = sensors.level(count, WINDOW)
-        covariance = sensors.covariance([baseline], level)[0]
-        noise = NoiseModel(covariance, sensors.health.usable, self._settings.gases)
+        # While the weather changes fast, a step shows better against the air of a moment ago.
+        if count >= 3 * WINDOW and (np.abs(level.climate - baseline.climate) > LEAST_CHANGE).any():
+            references.append(sensors.level(count - 2 * WINDOW, WINDOW))
         # The baseline is up to two hops old, and may have taken in none of the newest of them.
-        response = Remaining(-3 * trend).unexplained(sensors.response(baseline, level))
-        return bool(noise.detection_statistic(response) > 1)
+        remaining = Remaining(-3 * trend)
+        for each, covariance in zip(references, sensors.covariance(references, level), strict=True):
+            noise = NoiseModel(covariance, sensors.health.usable, self._settings.gases)
+            if noise.detection_statistic(remaining.unexplained(sensors.response(each, level))) > 1:
+                return each
+        return None
 
     def bins_to_next_reading(self, event: Event) -> int:
         return min(max(event.bins // WINDOW, 1), self._span)

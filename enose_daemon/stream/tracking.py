@@ -13,8 +13,8 @@ from enose_daemon.types.data import Bools, Floats
 from enose_daemon.types.pattern import Pattern
 from enose_daemon.types.stream import Tracking
 
-# Log-odds of gas. The first two mark an event, and from the last the engine must name a gas.
-GAS_FROM, GAS_UNTIL, GAS_FOR_CERTAIN = 1.0, -1.0, 4.0
+# Log-odds of gas. The first two mark an event, and past the last the engine is told.
+GAS_FROM, GAS_UNTIL, CERTAIN = 1.0, -1.0, 3.0
 # A change over the history counts by its sign from this share of a channel's full scale.
 SLOPE_KNEE = 0.01
 # These sensors seldom finish recovering, so the baseline follows over many tails' time.
@@ -24,8 +24,10 @@ CHANGE_PRICE, FALL_PRICE = 0.5, 10.0
 
 
 class TrackingFeatures:
+    detects_any_change = False
     history = KEPT
     clean_bins = 2 * WINDOW
+    resting_bins = 16 * KEPT
 
     def __init__(self, sensors: Sensors, tracking: Tracking) -> None:
         self._sensors, self._tracking = sensors, tracking
@@ -35,11 +37,10 @@ class TrackingFeatures:
 
     def between_events(self, baseline: Level, count: int, length: int) -> list[Pattern]:
         """A weak gas may follow a strong one unseen by the detector, so the engine reads all."""
-        means = self._means(baseline, count, length)
-        return [Pattern(response=rows[-1], history=rows[:-1]) for rows in means]
+        return self._patterns(self._means(baseline, count, length), off_scale=False)
 
-    def confirm(self, baseline: Level, trend: Floats, count: int) -> bool:
-        return True
+    def confirm(self, baseline: Level, trend: Floats, count: int) -> Level:
+        return baseline
 
     def bins_to_next_reading(self, event: Event) -> int:
         return 1
@@ -50,12 +51,7 @@ class TrackingFeatures:
     def read(self, event: Event, window: Window) -> tuple[Pattern, bool]:
         times = window.times
         means = window_means(times, window.responses, self._tracking.edges, times[-1:])[0]
-        pattern = Pattern(
-            response=means[-1],
-            history=means[:-1],
-            shows_gas=bool(self._presence(means[None])[0] > GAS_FOR_CERTAIN),
-            off_scale=window.off_scale,
-        )
+        [pattern] = self._patterns(means[None], window.off_scale)
         score = _score(np.nan_to_num(means / self._sensors.full_scale))
         event.consider(
             Observation(pattern=pattern, measured=means[-1], time=times[-1], score=score)
@@ -89,6 +85,13 @@ class TrackingFeatures:
         responses = np.concatenate([sensors.responses(baseline, *part) for part in parts])
         edges = self._tracking.edges
         return window_means(times, sensors.measurements(responses), edges, times[-length:])
+
+    def _patterns(self, means: Floats, off_scale: bool) -> list[Pattern]:
+        verdicts = (None if abs(x) < CERTAIN else x > 0 for x in self._presence(means).tolist())
+        return [
+            Pattern(response=rows[-1], history=rows[:-1], shows_gas=verdict, off_scale=off_scale)
+            for rows, verdict in zip(means, verdicts, strict=True)
+        ]
 
     def _presence(self, means: Floats) -> Floats:
         return presence_features(means / self._sensors.full_scale) @ self._tracking.presence

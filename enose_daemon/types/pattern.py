@@ -23,7 +23,7 @@ class Pattern(Record):
     share: float = 1.0
     # Rows of the steady responses that this one rose from, earliest first.
     plateaus: Floats | None = None
-    # The stream is sure from the response's course that some gas is there, however faint.
-    shows_gas: bool = False
+    # Whether some gas is there, however faint, if the stream is sure from the response's course.
+    shows_gas: bool | None = None
     # The air drove channels past what the converter can measure; they are NaN in `response`.
     off_scale: bool = False

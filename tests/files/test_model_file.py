@@ -20,7 +20,7 @@ def test_a_model_comes_back_the_same(tmp_path):
         (lambda raw: raw[:-9], "damaged"),
         (lambda raw: raw[:900] + bytes([raw[900] ^ 1]) + raw[901:], "damaged"),
         (lambda raw: b"time,a\n", "not a model"),
-        (lambda raw: raw.replace(b"model 1", b"model 2"), "version 2"),
+        (lambda raw: raw.replace(b"model 2", b"model 3"), "version 3"),
     ],
 )
 def test_a_bad_model_is_refused(saved, damage, cause):
@@ -28,7 +28,7 @@ def test_a_bad_model_is_refused(saved, damage, cause):
         read_model(saved(damage(model_bytes(model()))))
 
 
-@pytest.mark.parametrize("content", [b"time,a\n0,1\n", b"enose model 2\n..."])
+@pytest.mark.parametrize("content", [b"time,a\n0,1\n", b"enose model 3\n..."])
 def test_a_model_replaces_neither_data_nor_a_newer_model(saved, content):
     path = saved(content)
     with pytest.raises(InputError):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from sklearn.linear_model import LogisticRegression
 
 from enose_daemon.calibration.discriminant.features import compressed, standardised
 from enose_daemon.calibration.discriminant.fit import assemble
@@ -23,6 +24,9 @@ SETTLED = 0.5
 EARLY_WEIGHT = 3
 RECOVERED_ROWS = 150
 SLOPE_KNEE = 4.0
+CHANGE_KNEE = 0.1
+# Another run's exposures may be fainter by this share, and each channel's gain differs by so much.
+FAINTEST, GAIN_SPREAD = 0.2, 0.4
 OLDER_SLOPE = 0.8  # each weighs so much of the next, since it says less of the present air
 # The sensors will drift further than they did on the bench. In variance:
 TREND_GROWTH = 10.0
@@ -36,11 +40,18 @@ def fit_tracking(examples: Examples) -> DiscriminantEngine:
     settled = progress[rows] >= SETTLED
     training = Training.of(_with_recovery(examples[rows], settled), history=True)
     trusted = np.isnan(examples.responses).mean(axis=0) <= MOST_GAPS
-    features = _features(training, np.flatnonzero(settled), trusted | ~trusted.any())
+    trusted |= ~trusted.any()
+    features = _features(training, np.flatnonzero(settled), trusted)
     points, amounts = apply(features, training.inputs), training.examples.amounts
-    classifier = features + kernel_regression(points, np.where(amounts > 0, 1.0, -1.0))
     regressor = features + kernel_regression(points, log_amounts(amounts))
-    return assemble(training, classifier, None, regressor, novelty=features)
+    if len(training.classes) < 3 or not _come_singly(examples.amounts):
+        classifier = features + kernel_regression(points, np.where(amounts > 0, 1.0, -1.0))
+        return assemble(training, classifier, None, regressor, novelty=features)
+    each = np.eye(len(training.classes))
+    kernel = features + kernel_regression(points, 2 * each[training.labels] - 1)
+    total = Affine(weights=np.vstack([each, each]), offset=np.zeros(len(each)))
+    classifier = Join(chains=(kernel, _log_odds(training, trusted))), total
+    return assemble(training, classifier, training.classes, regressor, novelty=features)
 
 
 def amount_terms(amounts: Floats, tops: Floats) -> Floats:
@@ -48,6 +59,12 @@ def amount_terms(amounts: Floats, tops: Floats) -> Floats:
     shares = amounts / np.where(tops > 0, tops, 1)
     roots = np.sqrt(shares)
     return np.column_stack([np.ones(len(amounts)), shares, roots, roots.sum(axis=1) ** 2])
+
+
+def _come_singly(amounts: Floats) -> bool:
+    """Whether each gas comes alone and from clean air, so that a response's size says little."""
+    counts = (amounts[np.r_[True, np.diff(amounts, axis=0).any(axis=1)]] > 0).sum(axis=1)
+    return bool(counts.max() == 1 and (counts[1:] * counts[:-1]).mean() < 0.1)
 
 
 def _progress(amounts: Floats) -> Floats:
@@ -105,6 +122,24 @@ def _features(training: Training, settled: Ints, trusted: Bools) -> Chain:
     scale = np.outer(OLDER_SLOPE ** np.arange(len(frames) - 1), 1 / weights.clip(1e-12)).ravel()
     slope += (Scale(centre=np.zeros_like(scale), scale=scale),)
     return (Join(chains=tuple(_of_unit_variance(chain, inputs) for chain in (slope, level))),)
+
+
+def _log_odds(training: Training, trusted: Bools) -> Chain:
+    """Each class's, from which way the channels have moved.
+
+    A faint exposure is near clean air for the kernel, but moves the channels as a strong one does.
+    So this also learns from fainter copies of the rows, in which each channel's gain differs.
+    """
+    rng, frames, count = np.random.default_rng(0), np.eye(training.frames), len(training.inputs)
+    rows = training.inputs.reshape(count, training.frames, -1)
+    gains = FAINTEST ** rng.random((count, 1, 1)) * rng.lognormal(0, GAIN_SPREAD, rows[:, :1].shape)
+    inputs = np.concatenate([training.inputs, (gains * rows).reshape(count, -1)])
+    changes: Chain = (Blend(weights=frames[-3:].mean(axis=0) - frames[:-3]),)
+    changes += compressed(apply(changes, training.inputs), CHANGE_KNEE)
+    used = np.tile(trusted, training.frames - 3)
+    fit = LogisticRegression(C=0.3, max_iter=1000)
+    fit.fit(apply(changes, inputs) * used, np.tile(training.labels, 2))
+    return (*changes, Affine(weights=(fit.coef_ * used).T, offset=fit.intercept_))
 
 
 def _trend(levels: Floats, amounts: Floats, times: Ints) -> tuple[Floats, Floats]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from enose_daemon.calibration.discriminant.tracking import FAINTEST, GAIN_SPREAD
 from enose_daemon.calibration.recordings.traces import Trace
 from enose_daemon.stream.health import OPEN_FACTOR, full_scale_of
 from enose_daemon.stream.level import response_of
@@ -17,8 +18,8 @@ from enose_daemon.types.stream import StreamSettings, Tracking
 EDGES = np.array([120, 64, 32, 16, 8, 4, 2, 0])
 BINS_IN_A_GROUP = 800
 MOST_ROWS = 40_000
-# The detector also learns from copies of the rows, shrunk down to this share, or to nothing.
-FAINTEST, RESTED_SHARE = 0.1, 0.2
+# The detector also learns from fainter copies of the rows, and this share of them is flat.
+RESTED_SHARE = 0.2
 
 
 def tracking_examples(
@@ -79,7 +80,10 @@ def _logistic(scaled: Floats, present: Bools, noise: Floats, drift: Floats) -> F
     shares = FAINTEST ** rng.random((len(scaled), 1, 1))
     is_lost = np.linalg.norm(shares * scaled / noise, axis=(1, 2)) < 2 * np.sqrt(noise.size)
     shares[is_lost | (rng.random(len(scaled)) < RESTED_SHARE)] = 0
-    fainter = shares * scaled + np.sqrt(1 - shares**2) * noise * rng.normal(size=scaled.shape)
+    gains = np.exp(GAIN_SPREAD * rng.normal(size=scaled[:, :1].shape))
+    fainter = gains * shares * scaled + np.sqrt(1 - shares**2) * noise * rng.normal(
+        size=scaled.shape
+    )
     fainter += drift * rng.random(shares.shape) * rng.normal(size=scaled[:, :1].shape)
     features = presence_features(np.concatenate([scaled, fainter]))
     fit = LogisticRegression(C=10, fit_intercept=False, solver="newton-cholesky")

@@ -49,10 +49,13 @@ class Estimator:
         quiet = strengths < engine.quiet
 
         scores = apply(engine.classifier, inputs)
-        present = scores > 0 if engine.classes is None else engine.classes[scores.argmax(axis=1)]
+        shows_gas = np.array([pattern.shows_gas is True for pattern in patterns])
         if engine.classes is None:
-            shows_gas = np.array([pattern.shows_gas for pattern in patterns])
+            present = scores > 0
             present[shows_gas, scores[shows_gas].argmax(axis=1)] = True
+        else:
+            ruled_out = np.outer(shows_gas, ~engine.classes.any(axis=1))
+            present = engine.classes[np.where(ruled_out, -np.inf, scores).argmax(axis=1)]
         present[quiet] = False
         amounts = np.exp(apply(engine.regressor, inputs).clip(-LARGEST_EXPONENT, LARGEST_EXPONENT))
 
@@ -62,6 +65,7 @@ class Estimator:
         nearest = self._main[np.where(self._clean, np.inf, squared).argmin(axis=1)]
         peaks = strength(engine.filler, frames).max(axis=1)
         sustained = strengths >= np.maximum(self._plain_gas, RECOVERING * peaks)
+        sustained &= [pattern.shows_gas is not False for pattern in patterns]
         figures = (column.tolist() for column in (np.sqrt(to_like), nearest, strengths, sustained))
         votes = [
             None if engine.confidence is None or is_quiet else row
