@@ -14,6 +14,7 @@ from enose_daemon.types.pattern import Pattern
 from enose_daemon.types.result import Finding, Result
 
 FAR_PAST_RANGE = 2.0  # times the top of a range
+MOST_MARGIN = 1.3  # times the top, that an estimate vouches for without its interval
 
 
 class Solver:
@@ -79,7 +80,9 @@ class Solver:
         top = self._tops[found.name]
         if not (found.over_range and top and found.low):
             return found
-        least = math.sqrt(top * max(found.low, top))
+        # Where the curve has flattened, the interval is too wide to show how far past it is.
+        margin = min(((found.concentration or top) / top) ** 0.25, MOST_MARGIN)
+        least = max(math.sqrt(top * max(found.low, top)), top * margin)
         return found.model_copy(update={"concentration": least, "low": min(found.low, least)})
 
 

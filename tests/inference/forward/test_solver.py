@@ -172,3 +172,11 @@ def test_a_known_gas_far_below_its_range_is_no_stranger(share, scatter):
     rig = bench(scatter=scatter)
     amounts = share * np.tile(rig.tops[:6], (5, 1))
     assert "unknown" not in {result.status for result in rig.read(rig.responses(amounts))}
+
+
+def test_a_gross_leak_on_a_flat_curve_reads_clearly_above_the_range():
+    rig = bench(saturation=0.45, scatter=0.3)
+    tops = {analyte.name: analyte.high for analyte in rig.analytes}
+    for result in rig.read(rig.responses(30 * np.tile(rig.tops[:6], (4, 1)))):
+        if result.status != "unknown":
+            assert max(x.concentration / tops[x.name] for x in result.analytes) > 1.2
