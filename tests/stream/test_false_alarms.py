@@ -24,7 +24,7 @@ def test_a_shower_is_no_gas(kind, humidity):
     assert seen.statuses(4 * HOUR, np.inf) == {"none"}
 
 
-@pytest.mark.parametrize("kind", ["films"])
+@each_kind
 def test_a_day_of_weather_that_the_bench_never_had_is_no_gas(kind):
     array = ARRAYS[kind].in_weather(humidity=10, temperature=4)
     seen = run(pipeline_for(kind), air(array, [], DAY, step=30))
@@ -32,7 +32,7 @@ def test_a_day_of_weather_that_the_bench_never_had_is_no_gas(kind):
     assert seen.statuses(20 * HOUR, np.inf) == {"none"}
 
 
-@pytest.mark.parametrize("kind", ["oxides"])
+@each_kind
 def test_a_leak_in_a_shower_alarms(kind):
     array = ARRAYS[kind].in_weather(showers=[Shower(HOUR, 1.25 * HOUR)])
     leak = Release(HOUR + 60, 3 * HOUR, {"ammonia": 40})
@@ -55,11 +55,14 @@ def test_no_alarm_begins_after_a_strong_gas_has_gone(kind, gas, ppm):
     seen = watched(kind, [Release(900, 1500, {gas: ppm})], 2 * HOUR, step=3)
     assert 900 < seen.raised(gas)[0] < 1000
     assert not [t for alarm in (*LIMITS, "unknown-gas") for t in seen.raised(alarm) if t > 1500]
+    assert not [other for other in LIMITS if other != gas and seen.raised(other)]
     assert seen.alerts(gas)[-1]["state"] == "recovered"
 
 
 @each_kind
-@pytest.mark.parametrize("truth", [{"ammonia": 300, "toluene": 200}, {"ethanol": 900}])
+@pytest.mark.parametrize(
+    "truth", [{"ammonia": 995, "ethanol": 150}, {"ammonia": 300, "toluene": 200}, {"ethanol": 900}]
+)
 def test_an_amount_past_the_range_is_a_lower_bound(kind, truth):
     seen = watched(kind, [Release(900, 1800, truth)], 1800, step=3)
     readings = seen.during(900, np.inf)
