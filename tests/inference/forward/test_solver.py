@@ -8,6 +8,7 @@ from enose_daemon.calibration.forward.fit import fit_forward
 from enose_daemon.inference.kinetics import mean_rise
 from enose_daemon.inference.solver import Solver
 from enose_daemon.types.pattern import Pattern
+from enose_daemon.types.result import Finding
 from tests.examples import amounts_in, examples_of
 from tests.inference.forward.bench import bench
 
@@ -174,9 +175,9 @@ def test_a_known_gas_far_below_its_range_is_no_stranger(share, scatter):
     assert "unknown" not in {result.status for result in rig.read(rig.responses(amounts))}
 
 
-def test_a_gross_leak_on_a_flat_curve_reads_clearly_above_the_range():
-    rig = bench(saturation=0.45, scatter=0.3)
-    tops = {analyte.name: analyte.high for analyte in rig.analytes}
-    for result in rig.read(rig.responses(30 * np.tile(rig.tops[:6], (4, 1)))):
-        if result.status != "unknown":
-            assert max(x.concentration / tops[x.name] for x in result.analytes) > 1.2
+@pytest.mark.parametrize(("estimate", "least"), [(1, 1), (20, 1.3)])
+def test_a_gross_leak_reads_above_the_range_however_wide_its_interval(estimate, least):
+    gas = bench().analytes[0]
+    amount = estimate * gas.high
+    found = Finding(name=gas.name, concentration=amount, low=amount / 100, over_range=True)
+    assert bench().solver._bound(found).concentration == pytest.approx(least * gas.high)
