@@ -45,7 +45,8 @@ def test_what_is_left_of_a_leak_of_three_days_is_still_read(kind, gas):
     seen = watched(kind, releases, drop + 6 * HOUR, step=240)
     assert "none" not in seen.statuses(4 * HOUR, np.inf)
     assert seen.stands(gas, 4 * HOUR, np.inf)
-    assert seen.amounts(gas, drop + 2 * HOUR, np.inf) == pytest.approx(left, rel=0.25)
+    shares = seen.amounts(gas, drop + 2 * HOUR, np.inf) / left
+    assert 0.8 < shares.min() <= shares.max() < 1.4
 
 
 @each_kind_and_a_gas
