@@ -22,6 +22,7 @@ from enose_daemon.inference.solver import Solver
 from enose_daemon.stream.first_air import FirstAir, Start
 from enose_daemon.stream.opening import Stream, open_stream
 from enose_daemon.stream.outputs import Bounds, EventEnd, Output, Reading
+from enose_daemon.stream.ring import WINDOW
 from enose_daemon.types.data import Floats
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.exposure import Exposure
@@ -29,6 +30,7 @@ from enose_daemon.types.model import Model
 from enose_daemon.types.pattern import Pattern
 from enose_daemon.types.reasons import Reason
 from enose_daemon.types.result import Result, invalid
+from enose_daemon.types.stream import StreamSettings
 from enose_drivers.block import Block
 
 ZERO_DUE = "zero-due"
@@ -160,7 +162,7 @@ class Pipeline:
         alarms: Mapping[str, Any] | None,
     ) -> None:
         opened = self._open(model, site, stream)
-        self.alarms = AlarmEngine(site.limits, model.analytes, alarms)
+        self.alarms = AlarmEngine(_confirmed(site.limits, model), model.analytes, alarms)
         self.model, self.site, self.stream, self._limits = model, site, opened, site.lowest_limits()
         if not opened.has_anchor:
             self.alarms.withdraw(ZERO_DUE)
@@ -240,6 +242,15 @@ def check_bounds(model: Model, site: Site, source: object) -> None:
                 f"{bound:g} {units[limit.analyte]} could go unseen. Raise the limit, or set "
                 "sudden_only = true to accept that a slow leak may pass it"
             )
+
+
+def _confirmed(limits: Sequence[Limit], model: Model) -> list[Limit]:
+    """A tracking model may misname a gas's first instants, so its alarms wait for a window."""
+    settings = model.stream
+    if not (isinstance(settings, StreamSettings) and settings.tracking):
+        return list(limits)
+    least = WINDOW * settings.step
+    return [each.model_copy(update={"on_delay": max(each.on_delay, least)}) for each in limits]
 
 
 def _timed(alerts: Sequence[Alert], time: float) -> list[Alert]:

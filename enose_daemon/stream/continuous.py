@@ -293,7 +293,7 @@ class ContinuousStream:
         seen = self._compare([calibrated], level, None, count) if calibrated else None
         if verdict := first_air.find_gas(sensors, calibrated, settling.start, level, remaining):
             self._begin(count, verdict)
-            self._open_event(count, verdict.baseline, is_sudden=False)
+            self._open_event(count, self._baseline.level, is_sudden=False)
             return
         is_declared = first_air.start is Start.DECLARED_CLEAN
         if is_slow and not (seen and not is_declared and seen.fits_gases(0) and _is_far(seen)):
@@ -304,14 +304,19 @@ class ContinuousStream:
             self._start_scanning(count)
 
     def _begin(self, count: int, verdict: Verdict) -> None:
-        state, baseline, values = self._state, verdict.baseline, verdict.baseline.values
+        state, baseline, anchor = self._state, verdict.baseline, verdict.anchor
+        # What a failed channel reads now is no baseline to take it back against.
+        usable, bench = self._sensors.health.usable, self._settings.clean_air
+        values = np.where(usable, baseline.values, bench.level if bench else np.nan)
+        is_own = anchor is baseline
+        baseline = baseline.model_copy(update={"values": values})
         known = np.isfinite(values) & (scale_of(values, self._settings.response) > 0)
         self._sensors.mask(~known, ChannelFault.DEAD, count)
         state.baseline = Baseline(level=baseline, trend=np.zeros(len(values)))
         filtered = state.references.filtered
-        self._set_anchor(verdict.anchor, verdict.verified)
+        self._set_anchor(baseline if is_own else anchor, verdict.verified)
         state.references.filtered = filtered
-        state.references.provisional &= verdict.anchor is baseline
+        state.references.provisional &= is_own
         if not verdict.explained:
             time = self._sensors.ring.time_of(count)
             self._outputs.append(UnexplainedStart(time, taken_as_clean=verdict.verified))
@@ -561,7 +566,9 @@ class ContinuousStream:
         grown = seen.covariance[0].diagonal() - sensors.noise.covariance.diagonal()
         variance = self._settings.wander.diagonal() + grown * min(seen.scale[0], 1) ** 2
         event.significance, event.baseline_error = float(seen.any_gas[0]), np.sqrt(variance)
-        self._update_bounds(level, None)
+        # While the gas is still rising, the bounds of its start hold.
+        if event.transient.onset is None or not event.bins:
+            self._update_bounds(level, None)
 
     def _window(self, event: Event, count: int) -> Window:
         sensors, length = self._sensors, self._features.history

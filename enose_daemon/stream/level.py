@@ -1,6 +1,7 @@
 """What the channels read at one moment, and the response of later values against that."""
 
 import numpy as np
+from pydantic import Field
 
 from enose_daemon.stream.bins import CLIMATE_COLUMNS
 from enose_daemon.stream.state import State
@@ -15,7 +16,7 @@ class Level(State):
     climate: Floats
     clock: float
     # How far the climate has moved in the time that the sensors need to follow it.
-    climate_swing: Floats = np.zeros(CLIMATE_COLUMNS)
+    climate_swing: Floats = Field(default_factory=lambda: np.zeros(CLIMATE_COLUMNS))
     # The response that sensors have kept, since this moment, of gases that are gone.
     retained: Floats | None = None
 

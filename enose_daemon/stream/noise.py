@@ -91,9 +91,7 @@ def longest_squared_length(channels: int) -> float:
 
 def bounded(responses: Floats) -> Floats:
     """The responses with 0 for a failed read, and a huge value for one off the scale."""
-    if np.isfinite(responses).all():
-        return responses
-    return np.nan_to_num(responses, nan=0.0, posinf=HUGE, neginf=-HUGE)
+    return np.where(np.isnan(responses), 0.0, np.minimum(np.maximum(responses, -HUGE), HUGE))
 
 
 def white_noise_of(values: Floats) -> Floats:

@@ -158,6 +158,10 @@ class SteadyFeatures:
         pattern, measured = course.extrapolate_steady_state(time_constants, carryover)
         if was is not None and not course.off_scale:
             share = course.share_left(was.measured, measured, pattern, carryover)
+            # Once the gas is gone, no wobble of its tail brings it back.
+            is_gone = transient.last is not None and transient.last.share == 0
+            if is_gone and noise.length(measured) < noise.length(carryover):
+                share = 0.0
             if share is not None:
                 pattern = was.pattern.model_copy(update={"share": share})
         return pattern, measured, False

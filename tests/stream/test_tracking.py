@@ -2,6 +2,10 @@ import numpy as np
 import pytest
 
 from enose_daemon import api
+from enose_daemon.alarms.limits import Limit
+from enose_daemon.pipeline import Pipeline, Site
+from enose_daemon.stream.outputs import Reading
+from enose_daemon.types.result import CLEAN_AIR, Finding, Result
 from enose_sim import Release
 from enose_sim.writers import write_bench
 from tests.examples import amounts_in
@@ -62,3 +66,14 @@ def test_a_gas_briefer_than_the_history_is_an_event(seconds):
     release = Release(400, 400 + seconds, {"ethanol": 150})
     seen = watch(block_of([release], 1000, step=1.0), tracking_model())
     assert [set(amounts_in(event)) for event in seen.events] == [{"ethanol"}]
+
+
+@pytest.mark.parametrize(("readings", "alerts"), [(5, 0), (12, 1)])
+def test_an_alarm_waits_until_a_gas_has_been_named_for_a_window(readings, alerts):
+    pipeline = Pipeline(tracking_model(), Site([Limit(analyte="ammonia", above=50)]))
+    gas = Result(
+        status="identified", analytes=[Finding(name="ammonia", concentration=80, unit="ppm")]
+    )
+    results = [gas] * readings + [CLEAN_AIR] * 3
+    concluded = [pipeline.conclude(Reading(time, x), x) for time, x in enumerate(results)]
+    assert sum(len(each.alerts) for each in concluded) == alerts
