@@ -20,6 +20,8 @@ _UNKNOWN_DELAY = 1.0
 # saturate is twice the gas or more. The rise that follows an alert belongs to that alert.
 _MARKED_GROWTH = 1.5
 _RISE_SECONDS = 180.0
+# A known gas is recognised within this time, however odd its first readings.
+_LASTING_SECONDS = 30.0
 
 
 class Delay(BaseModel):
@@ -93,6 +95,7 @@ class UnmeasuredRule(BaseModel):
     strange: Delay = Delay()
     alerted_strength: float | None = None  # of the unknown gas's response, at its last alert
     since_alert: float = 0.0
+    unknown_seconds: float = 0.0  # since its alarm was raised
 
     def judge(
         self, evidence: Evidence, held: float, ceilings: Collection[str], board: Board
@@ -106,16 +109,26 @@ class UnmeasuredRule(BaseModel):
             board.raise_(alarm)
             self.delays[alarm.id] = Delay()
         for alarm_id, delay in list(self.delays.items()):
-            if alarm_id not in seen and delay.passed(is_complete(result) or None, held, _OFF_DELAY):
+            is_gone = is_complete(result) and not (
+                alarm_id == UNKNOWN_GAS and self._stays(evidence)
+            )
+            if alarm_id not in seen and delay.passed(is_gone or None, held, _OFF_DELAY):
                 board.recover(alarm_id)
                 del self.delays[alarm_id]
         if UNKNOWN_GAS in seen:
             self._follow_growth(evidence.strength, held, board)
         elif UNKNOWN_GAS not in self.delays:
-            self.alerted_strength = None
+            self.alerted_strength, self.unknown_seconds = None, 0.0
+
+    def _stays(self, evidence: Evidence) -> bool:
+        """An unknown gas that has lasted may come to fit a mixture, and still be there."""
+        has_lasted = self.unknown_seconds >= _LASTING_SECONDS
+        has_halved = evidence.strength <= (self.alerted_strength or 0.0) / 2
+        return has_lasted and not has_halved and evidence.result.status != "none"
 
     def _follow_growth(self, strength: float, held: float, board: Board) -> None:
         self.since_alert += held
+        self.unknown_seconds += held
         if self.alerted_strength is None:
             self.alerted_strength, self.since_alert = strength, 0.0
         elif self.since_alert < _RISE_SECONDS:

@@ -258,13 +258,14 @@ class ContinuousStream:
     def _note_settling(self, count: int, level: Level) -> Settling:
         state, sensors = self._state, self._sensors
         if state.settling is None:
-            start = sensors.level(count - 2 * WINDOW + WINDOW // 2, WINDOW // 2)
+            # The very first bin is left out, since despiking may have held it at the old level.
+            start = sensors.level(count - 2 * WINDOW + 1 + WINDOW // 2, WINDOW // 2)
             is_cold = state.pause is Reason.WARM_UP
             state.settling = Settling(
                 since=sensors.clock_at(count - 2 * WINDOW + 1),
                 time_constant=WARM_UP_SECONDS if is_cold else sensors.settling_seconds,
                 start=start,
-                marks=(sensors.level(count - WINDOW, WINDOW),),
+                marks=(sensors.level(count - WINDOW, WINDOW - 1),),
             )
         settling = state.settling
         settling.seen_moving |= sensors.noise.is_significant(
@@ -545,7 +546,8 @@ class ContinuousStream:
         if event.bins % WINDOW < step:
             self._assess(event, count)
         window = self._window(event, count)
-        if self._features.detects_any_change and self._mask_jumps(window, count):
+        is_past_onset = self._features.detects_any_change and event.bins >= WINDOW
+        if is_past_onset and self._mask_jumps(window, count):
             window = self._window(event, count)
         has_values = ~np.isnan(window.responses[-1])
         if not window.off_scale and (sensors.noise.blind(has_values) or sensors.blind(count, 1)[0]):
@@ -584,7 +586,8 @@ class ContinuousStream:
         before, after = mean_of(newest[:WINDOW]), mean_of(newest[WINDOW:])
         # One channel may well be the last to recover or to rise, but it rises in no single step.
         change = after - np.clip(after, before.clip(max=0), before.clip(min=0))
-        change *= np.abs(np.diff(newest, axis=0)).max(axis=0) > np.abs(change) / 2
+        step = np.abs(np.diff(newest[WINDOW - 1 :], axis=0)).max(axis=0)
+        change *= step > 0.7 * np.abs(newest[-1] - before)
         return sensors.mask(sensors.noise.outliers(change, JUMP_SIGMAS), ChannelFault.WILD, count)
 
     def _read(self, event: Event, window: Window) -> Reading:
