@@ -17,9 +17,9 @@ from benchmarks.probe import probed
 from benchmarks.rig import PATIENCE, Rig
 from benchmarks.row import Row
 from enose_daemon.files.mcap import McapWriter
-from enose_daemon.service.journal import read_journal
 from enose_daemon.service.outbox import SAVE_SECONDS
 from enose_daemon.service.state import read_state
+from enose_daemon.service.storage.journal import read_journal
 from enose_drivers.block import Block
 from enose_drivers.contract import DeviceInfo
 from enose_sim.films import DAY

@@ -10,7 +10,7 @@ from benchmarks.soak.pager import Pager
 from enose_daemon.client import Address, Subscription
 from enose_daemon.client.sockets import connect
 from enose_daemon.messages import Message, decode
-from enose_daemon.service.journal import read_journal
+from enose_daemon.service.storage.journal import read_journal
 
 
 class Witness:

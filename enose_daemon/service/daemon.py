@@ -10,17 +10,17 @@ import zmq
 
 from enose_daemon.operating_system import HANGUP_SIGNALS, STOP_SIGNALS
 from enose_daemon.service.acquisition import Acquisition
+from enose_daemon.service.bus.control import Control
 from enose_daemon.service.bus.gate import Gate
 from enose_daemon.service.bus.keys import read_keyring
-from enose_daemon.service.control import Control
+from enose_daemon.service.bus.publisher import Publisher
 from enose_daemon.service.device import make_driver
-from enose_daemon.service.journal import Journal
 from enose_daemon.service.logs import log, setup_logs
 from enose_daemon.service.monitor import Monitor
 from enose_daemon.service.outbox import Outbox
-from enose_daemon.service.publisher import Publisher
 from enose_daemon.service.reload import reload
 from enose_daemon.service.setup import Setup, load_setup
+from enose_daemon.service.storage.journal import Journal
 from enose_daemon.service.storage.locks import hold_lock
 from enose_daemon.service.storage.recorder import Recorder
 from enose_daemon.service.systemd import Systemd

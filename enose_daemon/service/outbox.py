@@ -7,9 +7,9 @@ from typing import Any
 
 from enose_daemon.alarms.engine import Alert
 from enose_daemon.messages import Message, encode, envelope
-from enose_daemon.service.journal import Entry, Journal, JournalError
 from enose_daemon.service.notifiers import Notifiers
-from enose_daemon.service.summary import Period, Summary
+from enose_daemon.service.storage.journal import Entry, Journal, JournalError
+from enose_daemon.service.storage.summary import Period, Summary
 
 SAVE_SECONDS = 300.0
 SUMMARY_SECONDS = 5.0  # the most of the summary that a crash can cost

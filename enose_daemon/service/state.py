@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from enose_daemon.files.atomic import write_atomically
-from enose_daemon.service.journal import FILE_NAME, open_to_read
+from enose_daemon.service.storage.journal import FILE_NAME, open_to_read
 from enose_daemon.types.data import Record, pack, unpack
 from enose_daemon.types.errors import InputError
 

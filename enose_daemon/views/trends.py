@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from enose_daemon.service.summary import Period
+from enose_daemon.service.storage.summary import Period
 from enose_daemon.types.data import Bools, Floats
 
 

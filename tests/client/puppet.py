@@ -9,7 +9,7 @@ from enose_daemon.alarms.engine import AlarmEngine
 from enose_daemon.alarms.limits import Limit
 from enose_daemon.client import Address
 from enose_daemon.messages import decode_map, encode, encode_map, envelope
-from enose_daemon.service.summary import Summary
+from enose_daemon.service.storage.summary import Summary
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.result import CLEAN_AIR
 from tests.alarms.air import ANALYTES

@@ -13,7 +13,7 @@ import pytest
 
 from enose_daemon import api
 from enose_daemon.files.mcap import McapWriter
-from enose_daemon.service.journal import read_journal
+from enose_daemon.service.storage.journal import read_journal
 from enose_drivers.contract import DeviceInfo
 from tests.examples import amounts_in
 from tests.service.harness import LIMIT, Rig

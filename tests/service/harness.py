@@ -13,7 +13,7 @@ from dataclasses import replace
 
 from benchmarks.cabin import ALARM, ARRAY, LEAK, LIMIT, STEP, calibrated, replay
 from benchmarks.rig import ENOSE, PATIENCE, Rig
-from enose_daemon.service.journal import read_journal
+from enose_daemon.service.storage.journal import read_journal
 from enose_sim.serving import serve
 
 __all__ = ["ALARM", "ARRAY", "LEAK", "LIMIT", "PATIENCE", "Rig", "calibrated", "replay"]

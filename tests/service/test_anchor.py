@@ -14,10 +14,10 @@ from enose_daemon.files.recording import ArrayRecording
 from enose_daemon.inference.solver import Solver
 from enose_daemon.service import arrivals
 from enose_daemon.service.config import Config
-from enose_daemon.service.journal import FILE_NAME, Journal, read_journal
 from enose_daemon.service.monitor import Monitor
 from enose_daemon.service.outbox import Outbox
 from enose_daemon.service.setup import Setup
+from enose_daemon.service.storage.journal import FILE_NAME, Journal, read_journal
 from enose_daemon.views.status import exit_code
 from enose_drivers.contract import DeviceInfo
 from enose_drivers.notices import Connected

@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 import msgpack
 import pytest
 
-from enose_daemon.service.journal import Journal, read_journal, read_periods
-from enose_daemon.service.summary import Period
+from enose_daemon.service.storage.journal import Journal, read_journal, read_periods
+from enose_daemon.service.storage.summary import Period
 from enose_daemon.types.errors import InputError
 
 

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from enose_daemon.service.config import Config
-from enose_daemon.service.journal import Journal
 from enose_daemon.service.monitor import Monitor
 from enose_daemon.service.outbox import Outbox
 from enose_daemon.service.setup import Setup
 from enose_daemon.service.state import read_state
+from enose_daemon.service.storage.journal import Journal
 from enose_drivers.block import Block
 from enose_drivers.contract import DeviceInfo
 from enose_drivers.notices import BadFrames, Connected, Lost

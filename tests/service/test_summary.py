@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from enose_daemon.alarms.engine import AlarmEngine
 from enose_daemon.alarms.limits import Limit
 from enose_daemon.service import outbox as outbox_module
-from enose_daemon.service.journal import Journal, read_periods
 from enose_daemon.service.outbox import Outbox
-from enose_daemon.service.summary import NOT_RUNNING, PAUSED, Summary
+from enose_daemon.service.storage.journal import Journal, read_periods
+from enose_daemon.service.storage.summary import NOT_RUNNING, PAUSED, Summary
 from enose_daemon.types.result import CLEAN_AIR, invalid
 from tests.alarms.air import ANALYTES, UNKNOWN, ammonia, gas
 

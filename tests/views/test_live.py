@@ -12,7 +12,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from enose_daemon.service.summary import Period, Summary
+from enose_daemon.service.storage.summary import Period, Summary
 from enose_daemon.types.analyte import Analyte
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.result import CLEAN_AIR, Result, invalid

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from enose_daemon.service.summary import Period
+from enose_daemon.service.storage.summary import Period
 from enose_daemon.views.trends import Trends
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from enose_daemon.client import Address, request
-from enose_daemon.service.summary import Period
+from enose_daemon.service.storage.summary import Period
 from enose_daemon.service.wording import describe, level_of
 from enose_daemon.types.data import Floats
 from enose_daemon.views.trends import Trends

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 
 from enose_daemon.analysis.survey import Spell, note_spell
 from enose_daemon.messages import Message
-from enose_daemon.service.summary import Period
+from enose_daemon.service.storage.summary import Period
 from enose_daemon.service.wording import describe, describe_result, number
 from enose_daemon.types.errors import InputError
 from enose_daemon.views.plotting import label

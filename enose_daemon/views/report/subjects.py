@@ -14,10 +14,9 @@ from enose_daemon.files.options import ReadOptions
 from enose_daemon.files.paths import first_bytes
 from enose_daemon.files.recording import Recording, open_recording
 from enose_daemon.pipeline import Site, first_air_of
-from enose_daemon.service import journal
 from enose_daemon.service.config import load_config
 from enose_daemon.service.setup import load_setup
-from enose_daemon.service.storage import recorder
+from enose_daemon.service.storage import journal, recorder
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.progress import Progress
 from enose_daemon.views.plotting import plotting

@@ -10,8 +10,8 @@ import pytest
 from enose_daemon.alarms.engine import AlarmEngine
 from enose_daemon.alarms.limits import Limit
 from enose_daemon.service import outbox as outbox_module
-from enose_daemon.service.journal import Journal
 from enose_daemon.service.outbox import Outbox
+from enose_daemon.service.storage.journal import Journal
 from enose_daemon.types.errors import InputError
 from enose_daemon.types.result import CLEAN_AIR, invalid
 from enose_daemon.views.quantities import duration

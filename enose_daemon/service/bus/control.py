@@ -6,12 +6,13 @@ from typing import Any
 import zmq
 
 from enose_daemon.messages import encode_map
-from enose_daemon.service import notifiers, requests
+from enose_daemon.service import notifiers
+from enose_daemon.service.bus import requests
 from enose_daemon.service.bus.gate import Gate, waiting_messages
 from enose_daemon.service.bus.keys import Role
-from enose_daemon.service.journal import JournalError
 from enose_daemon.service.monitor import Monitor
 from enose_daemon.service.reload import reload
+from enose_daemon.service.storage.journal import JournalError
 from enose_daemon.service.workers.pool import Pool
 from enose_daemon.types.errors import InputError
 

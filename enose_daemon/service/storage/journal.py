@@ -9,7 +9,7 @@ from typing import Any
 
 import msgpack
 
-from enose_daemon.service.summary import Period
+from enose_daemon.service.storage.summary import Period
 from enose_daemon.types.errors import InputError
 
 FORMAT_VERSION = 2
