@@ -44,7 +44,7 @@ def fit_tracking(examples: Examples) -> DiscriminantEngine:
     features = _features(training, np.flatnonzero(settled), trusted)
     points, amounts = apply(features, training.inputs), training.examples.amounts
     regressor = features + kernel_regression(points, log_amounts(amounts))
-    if len(training.classes) < 3 or not _come_singly(examples.amounts):
+    if len(training.classes) < 3 or not come_singly(examples.amounts):
         classifier = features + kernel_regression(points, np.where(amounts > 0, 1.0, -1.0))
         return assemble(training, classifier, None, regressor, novelty=features)
     each = np.eye(len(training.classes))
@@ -61,7 +61,7 @@ def amount_terms(amounts: Floats, tops: Floats) -> Floats:
     return np.column_stack([np.ones(len(amounts)), shares, roots, roots.sum(axis=1) ** 2])
 
 
-def _come_singly(amounts: Floats) -> bool:
+def come_singly(amounts: Floats) -> bool:
     """Whether each gas comes alone and from clean air, so that a response's size says little."""
     counts = (amounts[np.r_[True, np.diff(amounts, axis=0).any(axis=1)]] > 0).sum(axis=1)
     return bool(counts.max() == 1 and (counts[1:] * counts[:-1]).mean() < 0.1)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from enose_daemon.calibration.discriminant.tracking import FAINTEST, GAIN_SPREAD
+from enose_daemon.calibration.discriminant.tracking import FAINTEST, GAIN_SPREAD, come_singly
 from enose_daemon.calibration.recordings.traces import Trace
 from enose_daemon.stream.health import OPEN_FACTOR, full_scale_of
 from enose_daemon.stream.level import response_of
@@ -17,6 +17,8 @@ from enose_daemon.types.stream import StreamSettings, Tracking
 # In bins. A longer history learns the bench's schedule by heart, and reads worse.
 EDGES = np.array([120, 64, 32, 16, 8, 4, 2, 0])
 BINS_IN_A_GROUP = 800
+# Between two runs, a baseline drifts about this much further than within one.
+DRIFT_FACTOR = 2.0
 MOST_ROWS = 40_000
 # The detector also learns from fainter copies of the rows, and this share of them is flat.
 RESTED_SHARE = 0.2
@@ -44,20 +46,24 @@ def tracking_examples(
         amounts.append(np.transpose(seen))
         moments.append(nows)
     rows, present = np.concatenate(means), np.concatenate(amounts)
+    drift = np.sqrt(settings.drift.diagonal())
+    drifted = rows
+    if come_singly(present):  # no mixture needs every level, so none that drifts is leaned on
+        offsets = np.random.default_rng(1).normal(size=rows[:, :1].shape)
+        drifted = rows + DRIFT_FACTOR * drift * offsets
     examples = Examples(
         channels,
         analytes,
-        rows[:, -1],
+        drifted[:, -1],
         present,
         groups=_groups(present, min(BINS_IN_A_GROUP // stride + 1, len(rows) // 20 + 1)),
-        histories=rows[:, :-1],
+        histories=drifted[:, :-1],
         kind="tracking",
         times=np.concatenate(moments),
         runs=np.repeat(np.arange(len(traces)), [len(each) for each in moments]),
     )
     noise = settings.noise / np.sqrt(-np.diff(EDGES))[:, None] / full_scale
-    drift = np.sqrt(settings.drift.diagonal()) / full_scale
-    presence = _logistic(rows / full_scale, present.sum(axis=1) > 0, noise, drift)
+    presence = _logistic(rows / full_scale, present.sum(axis=1) > 0, noise, drift / full_scale)
     return examples, Tracking(edges=edges, presence=presence)
 
 
