@@ -148,7 +148,9 @@ class Pipeline:
                 result = invalid(Reason.ZERO_DUE)
             elif self._is_past_a_limit(bounds.below):
                 result = judged = invalid(Reason.SETTLING)
-        hidden = bounds and (bounds.below if judged.status == "none" else bounds.hidden)
+        # In a tail the amounts are foreseen, so only the whole response rules a gas out.
+        is_measured = judged.status != "none" and not output.recovering
+        hidden = bounds and (bounds.hidden if is_measured else bounds.below)
         if bounds and not bounds.verified:
             hidden = dict.fromkeys(self._limits, math.inf)
         evidence = Evidence(judged, hidden or {}, output.strength)

@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
+from enose_daemon.alarms.limits import Limit
 from enose_daemon.calibration.recordings.table import settings_from_table
+from enose_daemon.pipeline import Pipeline, Site
 from enose_daemon.stream.opening import open_stream
-from enose_daemon.stream.outputs import EventStart
+from enose_daemon.stream.outputs import Bounds, EventStart, Reading
 from enose_daemon.types.examples import Examples
+from enose_daemon.types.result import Finding, Result
 from enose_sim import FilmArray, Release
 from enose_sim.scenarios import bench_plan, ladder
 from tests.examples import amounts_in
@@ -156,3 +159,14 @@ def test_a_model_from_a_table_reads_a_recording():
     block = block_of([Release(5 * HOUR, 5.2 * HOUR, {"ethanol": 100})], 24 * HOUR)
     seen = watch(block, table_model())
     assert [amounts_in(event) for event in seen.events] == [pytest.approx({"ethanol": 100}, 0.25)]
+
+
+@pytest.mark.parametrize(("recovering", "stands"), [(True, True), (False, False)])
+def test_a_foreseen_amount_ends_no_alarm_while_the_response_could_hold_the_gas(recovering, stands):
+    pipeline = Pipeline(calibrated(), Site([Limit(analyte="ammonia", above=20)]))
+    bounds = Bounds(verified=True, below={"ammonia": 35}, hidden={"ammonia": 2})
+    for time, ppm in enumerate([40] * 5 + [12] * 60):
+        found = Finding(name="ammonia", concentration=ppm, unit="ppm")
+        result = Result(status="identified", analytes=[found])
+        pipeline.conclude(Reading(time, result, 1, bounds, 0.1, recovering and ppm < 20), result)
+    assert pipeline.alarms.is_present("ammonia-20") == stands
