@@ -13,7 +13,7 @@ from enose_daemon.types.model import Engine
 from enose_daemon.types.pattern import Pattern
 from enose_daemon.types.result import Finding, Result
 
-FAR_PAST_RANGE = 2.0  # times the top of a range
+FAR_PAST_RANGE = 2.0  # the sum of the amounts, each as a share of the top of its range
 MOST_MARGIN = 1.3  # times the top, that an estimate vouches for without its interval
 
 
@@ -46,7 +46,7 @@ class Solver:
         # Ambient air often passes the range of a few weeks, which is no limit of the sensors.
         is_over = self._engine.kind != "colocation" and any(x.over_range for x in result.analytes)
         if is_over:
-            result = self._without_guesses(result)
+            result = self._without_guesses(result, is_rising=pattern.elapsed is not None)
         if is_over or result.candidates:
             return result.with_findings(self._bound)
         return result
@@ -61,19 +61,27 @@ class Solver:
         findings = tuple(listed[each.name] for each in self._analytes if each.name in listed)
         return result.model_copy(update={"analytes": findings})
 
-    def _without_guesses(self, result: Result) -> Result:
+    def _without_guesses(self, result: Result, is_rising: bool) -> Result:
         """Far past one gas's range its curve is wrong, and other gases would take up the error."""
         shares = [
             (x.concentration or 0.0) / (self._tops[x.name] or math.inf) for x in result.analytes
         ]
-        if max(shares) < FAR_PAST_RANGE:
+        if sum(shares) < FAR_PAST_RANGE:
             return result
-        update: dict[str, object] = {"candidates": None}
-        if len(shares) > 1:
-            main = result.analytes[shares.index(max(shares))]
-            reason = f"{main.name} is so far past its range that no other gas can be read"
-            update |= {"status": "unknown", "analytes": (main,), "reason": reason}
+        if len(shares) == 1:
+            return result.model_copy(update={"candidates": None})
+        # None of them is sure to be past its range, and in a rise not even the main one is sure.
+        pairs = zip(result.analytes, shares, strict=True)
+        mains = [found for found, share in pairs if 2 * share > max(shares) and found.over_range]
+        reason = "a gas is so far past its range that no other can be told from it"
+        analytes = () if is_rising else tuple(map(self._at_top, mains))
+        update = {"status": "unknown", "analytes": analytes, "candidates": None, "reason": reason}
         return result.model_copy(update=update)
+
+    def _at_top(self, found: Finding) -> Finding:
+        top = self._tops[found.name] or 0.0
+        low = min(found.low or top, top / FAR_PAST_RANGE)
+        return found.model_copy(update={"concentration": top, "low": low, "over_range": None})
 
     def _bound(self, found: Finding) -> Finding:
         """Beyond its range a curve is a guess, so only half of the way there is vouched for."""

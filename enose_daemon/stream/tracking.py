@@ -61,8 +61,9 @@ class TrackingFeatures:
     def may_have_ended(self, event: Event, window: Window) -> bool:
         if event.bins % WINDOW:
             return False
+        # The steep part of a tail belongs to its event, though it may look clean for a moment.
         times = window.times
-        means = window_means(times, window.responses, self._tracking.edges, times[-WINDOW:])
+        means = window_means(times, window.responses, self._tracking.edges, times[-4 * WINDOW :])
         return bool(self._presence(means).max() < GAS_UNTIL)
 
     def recovery(self, count: int) -> Remaining | None:

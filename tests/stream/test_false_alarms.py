@@ -37,7 +37,9 @@ def test_a_leak_in_a_shower_alarms(kind):
     array = ARRAYS[kind].in_weather(showers=[Shower(HOUR, 1.25 * HOUR)])
     leak = Release(HOUR + 60, 3 * HOUR, {"ammonia": 40})
     seen = run(pipeline_for(kind), air(array, [leak], 3 * HOUR))
-    assert seen.stands("ammonia", leak.start + 300, np.inf)
+    # In its first shower an array may be unable to tell the two apart, and then gives no reading.
+    assert "none" not in seen.statuses(leak.start + 60, np.inf)
+    assert seen.stands("ammonia", leak.start + HOUR / 2, np.inf)
 
 
 @pytest.mark.parametrize("step", [3, 20])
