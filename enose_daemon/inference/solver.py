@@ -14,6 +14,7 @@ from enose_daemon.types.pattern import Pattern
 from enose_daemon.types.result import Finding, Result
 
 FAR_PAST_RANGE = 2.0  # the sum of the amounts, each as a share of the top of its range
+CLEARLY_PAST_RANGE = 1.5  # times the top: more than the error of an amount in a mixture
 MOST_MARGIN = 1.3  # times the top, that an estimate vouches for without its interval
 
 
@@ -66,7 +67,8 @@ class Solver:
         shares = [
             (x.concentration or 0.0) / (self._tops[x.name] or math.inf) for x in result.analytes
         ]
-        if sum(shares) < FAR_PAST_RANGE:
+        # Several gases that are each near the top of their range are still an ordinary mixture.
+        if sum(shares) < FAR_PAST_RANGE or max(shares) < CLEARLY_PAST_RANGE:
             return result
         if len(shares) == 1:
             return result.model_copy(update={"candidates": None})

@@ -112,6 +112,15 @@ def test_a_gas_above_its_range_says_so():
         assert found.concentration >= gas.high
 
 
+def test_a_strong_mixture_with_one_gas_just_past_its_range_is_read_whole():
+    rig = bench(pairs=30, scatter=0.01)
+    amounts = 1.38 * rig.tops[0] + 0.8 * rig.tops[1] + 0.8 * rig.tops[2]
+    (result,) = rig.read(rig.responses(amounts[None]))
+    assert result.status == "identified"
+    over = {found.name: found.over_range for found in result.analytes}
+    assert over == dict(zip(rig.array.names[:3], [True, None, None], strict=True))
+
+
 @pytest.mark.parametrize("factor", [10, 40])
 @pytest.mark.parametrize("rail", [np.inf, 0.1, 0.02])
 def test_a_gross_leak_reads_over_range_or_unknown_even_when_clipped(factor, rail):
