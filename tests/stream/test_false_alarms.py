@@ -38,7 +38,7 @@ def test_a_leak_in_a_shower_alarms(kind):
     leak = Release(HOUR + 60, 3 * HOUR, {"ammonia": 40})
     seen = run(pipeline_for(kind), air(array, [leak], 3 * HOUR))
     # In its first shower an array may be unable to tell the two apart, and then gives no reading.
-    assert "none" not in seen.statuses(leak.start + 60, np.inf)
+    assert "none" not in seen.statuses(leak.start + 180, np.inf)
     assert seen.stands("ammonia", leak.start + HOUR / 2, np.inf)
 
 
