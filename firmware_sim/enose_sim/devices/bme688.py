@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from enose_sim.devices.firmware import Firmware
+from enose_sim.devices.lines import LinesBoard
 from enose_sim.films import FilmArray
 from enose_sim.gases import Floats
 
@@ -17,7 +17,7 @@ _HEADER = (
 )
 
 
-class Bme688Board(Firmware):
+class Bme688Board(LinesBoard):
     """Each step answers as a film of the array does, but falls in gas as a metal oxide does."""
 
     default_channels = tuple(f"step{step}" for step in range(len(_SECONDS)))
@@ -40,10 +40,6 @@ class Bme688Board(Firmware):
 
     def boot(self) -> None:
         self.send(b"\r\n" + _HEADER + b"\r\n")
-
-    def greet(self) -> None:
-        self.boot()
-        self.chamber.start()
 
     def work(self) -> None:
         if self.chamber.due <= 0:
